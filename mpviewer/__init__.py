@@ -1,0 +1,1 @@
+"""Find, name and measure microplastics in micro-FTIR maps."""

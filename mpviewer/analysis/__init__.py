@@ -1,0 +1,1 @@
+"""A map becomes filter, particles, sizes and counts."""

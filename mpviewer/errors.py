@@ -1,0 +1,24 @@
+"""The errors that mpviewer raises on purpose."""
+
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message is one line for the user, naming the cause."""
+
+    def __init__(self, cause: str, path: Path | None = None) -> None:
+        super().__init__(f"{path}: {cause}" if path else cause)
+        self.path = path
+
+
+class CancelledError(Exception):
+    """The user stopped a job before it had finished."""
+
+
+def describe(error: InputError | OSError, path: Path | None = None) -> str:
+    """One line that names the file and the cause. `path` is named when the error itself names no file."""
+    if isinstance(error, OSError):
+        named, cause = error.filename2 or error.filename or path, error.strerror or str(error)
+    else:
+        named, cause = None if error.path else path, str(error)
+    return " ".join((f"{named}: {cause}" if named else cause).splitlines())

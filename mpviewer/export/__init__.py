@@ -1,0 +1,1 @@
+"""An analysis becomes figures, tables and a saved file."""

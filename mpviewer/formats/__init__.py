@@ -1,0 +1,1 @@
+"""A file becomes a lazy map, with axis, unit and geometry."""

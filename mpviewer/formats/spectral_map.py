@@ -1,0 +1,85 @@
+"""A map of spectra, read from its file only when they are asked for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mpviewer.formats.storage import RawSpectra
+from mpviewer.formats.units import Unit, to_absorbance
+
+SIMULATED_TITLE = "Simulated by mpviewer"
+
+
+@dataclass(frozen=True, eq=False)
+class SpectralMap:
+    """Pixels are numbered row by row from the top left. Any thread may read; no file is held open."""
+
+    path: Path
+    format: str
+    wavenumber: np.ndarray  # cm⁻¹, ascending
+    unit: Unit
+    spectra: RawSpectra
+    spectrum_number: np.ndarray  # (rows, columns): where each pixel lies in the file, or -1 if it was not measured
+    pixel_size_um: tuple[float, float] | None  # width and height
+    stage_um: np.ndarray | None = None  # (rows, columns, 2): stage x and y of each pixel's centre
+    title: str = ""
+    notes: tuple[str, ...] = ()  # what the user should know about how the file was read
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Rows, columns and bands."""
+        rows, columns = self.spectrum_number.shape
+        return rows, columns, len(self.wavenumber)
+
+    @property
+    def simulated(self) -> bool:
+        return self.title.startswith(SIMULATED_TITLE)
+
+    @property
+    def name(self) -> str:
+        return self.path.name + (" (simulated)" if self.simulated else "")
+
+    def spectrum(self, row: int, column: int) -> np.ndarray:
+        """As stored. Row 0 is the top of the picture."""
+        rows, columns, _ = self.shape
+        if not (0 <= row < rows and 0 <= column < columns):
+            raise IndexError(f"row {row}, column {column} is outside this map of {rows} × {columns} pixels")
+        return self.read(np.array([row * columns + column]))[0]
+
+    def read(self, pixels: np.ndarray) -> np.ndarray:
+        """(n, bands) as stored, NaN where a pixel was not measured. Quickest in the order that `chunks` gives."""
+        numbers = self.spectrum_number.ravel()[pixels]
+        if len(numbers) and numbers[0] >= 0 and (np.diff(numbers) > 0).all():
+            return self.spectra.read(numbers)
+        values = np.full((len(numbers), len(self.wavenumber)), np.nan, np.float32)
+        distinct, where = np.unique(numbers[numbers >= 0], return_inverse=True)
+        if len(distinct):
+            values[numbers >= 0] = self.spectra.read(distinct)[where]
+        return values
+
+    def absorbance(self, pixels: np.ndarray) -> np.ndarray:
+        return to_absorbance(self.read(pixels), self.unit)
+
+    def chunks(self, size: int, pixels: np.ndarray | None = None) -> list[np.ndarray]:
+        """All pixels, or those given, in groups that lie together in the file. The top of the picture comes first."""
+        numbers = self.spectrum_number.ravel()
+        order = np.argsort(numbers, kind="stable") if pixels is None else pixels[np.argsort(numbers[pixels])]
+        size *= 8 if self.spectra.slab > 1 else 1  # such files cost a read for each band, however few the pixels
+        return sorted(np.split(order, range(size, len(order), size)), key=lambda chunk: chunk[-1])
+
+    def summary(self) -> dict[str, object]:
+        rows, columns, bands = self.shape
+        return {
+            "file": self.path.name,
+            "format": self.format,
+            "rows": rows,
+            "columns": columns,
+            "bands": bands,
+            "wavenumber_min": float(self.wavenumber[0]),
+            "wavenumber_max": float(self.wavenumber[-1]),
+            "unit": str(self.unit),
+            "pixel_size_um": self.pixel_size_um,
+            "simulated": self.simulated,
+            "notes": self.notes,
+        }

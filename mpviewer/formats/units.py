@@ -1,0 +1,86 @@
+"""What the stored values of a spectrum mean."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from mpviewer.errors import InputError
+
+
+class Unit(StrEnum):
+    ABSORBANCE = "absorbance"
+    LOG_INVERSE_REFLECTANCE = "log(1/R)"
+    TRANSMITTANCE = "T"
+    TRANSMITTANCE_PERCENT = "%T"
+    REFLECTANCE = "R"
+    REFLECTANCE_PERCENT = "%R"
+
+    @property
+    def axis_title(self) -> str:
+        return _TITLES[self]
+
+
+_TITLES = {
+    Unit.ABSORBANCE: "Absorbance",
+    Unit.LOG_INVERSE_REFLECTANCE: "log(1/R)",
+    Unit.TRANSMITTANCE: "Transmittance",
+    Unit.TRANSMITTANCE_PERCENT: "Transmittance (%)",
+    Unit.REFLECTANCE: "Reflectance",
+    Unit.REFLECTANCE_PERCENT: "Reflectance (%)",
+}
+_ALL_THE_LIGHT = {Unit.TRANSMITTANCE: 1, Unit.REFLECTANCE: 1, Unit.TRANSMITTANCE_PERCENT: 100, Unit.REFLECTANCE_PERCENT: 100}
+
+
+class UnitNeededError(InputError):
+    """The file does not say what its values are. The caller can ask the user, and open it again."""
+
+
+def not_spectra(kind: str) -> InputError:
+    """The refusal of values that have a name, but that no model can classify."""
+    return InputError(f"holds {kind}; save it as absorbance, transmittance or reflectance in the instrument's software")
+
+
+def to_absorbance(values: np.ndarray, unit: Unit) -> np.ndarray:
+    """log10(1/light). Where there is no light, or less than none, the value is NaN: not measured."""
+    if unit not in _ALL_THE_LIGHT:
+        return values
+    return -np.log10(np.where(values > 0, values, np.float32(np.nan)) / _ALL_THE_LIGHT[unit])
+
+
+def from_absorbance(absorbance: np.ndarray, unit: Unit) -> np.ndarray:
+    return _ALL_THE_LIGHT[unit] * 10**-absorbance if unit in _ALL_THE_LIGHT else absorbance
+
+
+def unit_named(title: str) -> Unit | None:
+    """The unit that an axis title names, if any. A name of something that is no ratioed spectrum is refused."""
+    text = "".join(title.lower().split()).replace("-", "").replace("_", "")
+    for word, kind in [("interferogram", "interferograms"), ("singlebeam", "single-beam spectra")]:
+        if word in text:
+            raise not_spectra(kind)
+    if "kubelka" in text:
+        raise not_spectra("Kubelka-Munk spectra")
+    if "raman" in text:
+        raise InputError("holds Raman spectra, and the model knows only mid-infrared ones")
+    percent = "%" in text or "percent" in text
+    if "1/r" in text:
+        return Unit.LOG_INVERSE_REFLECTANCE
+    if text.startswith("abs") or "absorbance" in text:
+        return Unit.ABSORBANCE
+    if "transmi" in text or text.strip("%()") == "t":
+        return Unit.TRANSMITTANCE_PERCENT if percent else Unit.TRANSMITTANCE
+    if "reflect" in text or text.strip("%()") == "r":
+        return Unit.REFLECTANCE_PERCENT if percent else Unit.REFLECTANCE
+    return None
+
+
+def evident_unit(sample: np.ndarray) -> Unit:
+    """The unit of (n, bands) values that leave no doubt. Between 0 and 10 they could be any of them."""
+    values = sample[np.isfinite(sample)]
+    if not values.any():
+        raise InputError("holds no signal: its values are all zero or missing")
+    low, middle, high = np.quantile(values, [0.2, 0.5, 0.99])
+    if low < -0.05 and high < 10:
+        return Unit.ABSORBANCE
+    if middle > 10 and high < 150:
+        return Unit.REFLECTANCE_PERCENT  # or %T, which is converted in the same way
+    raise UnitNeededError("does not say whether it holds absorbance, transmittance or reflectance; give it with --unit")

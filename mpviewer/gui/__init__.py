@@ -1,0 +1,1 @@
+"""Shows state and sends commands; the only importer of Qt."""

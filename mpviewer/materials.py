@@ -1,0 +1,58 @@
+"""The one table of materials, and the names that are not materials."""
+
+from dataclasses import dataclass
+
+BLANK = "blank"  # no signal
+OTHER = "other"  # a real material outside the classes: a training label, reported as UNKNOWN
+FILTER = "filter"
+UNKNOWN = "unknown"
+INVALID = "invalid"
+
+
+@dataclass(frozen=True)
+class Material:
+    name: str
+    title: str
+    plastic: bool
+    colour: str
+    density_g_cm3: float | None = None  # typical of the unfilled solid
+
+
+# The commonest plastics take the Okabe-Ito colours, which stay apart for colour-blind readers.
+# Natural materials are muted, so that plastics stand out.
+_TABLE = (
+    Material("PE", "Polyethylene", True, "#0072b2", 0.94),
+    Material("PP", "Polypropylene", True, "#e69f00", 0.91),
+    Material("PS", "Polystyrene", True, "#009e73", 1.05),
+    Material("PET", "Poly(ethylene terephthalate)", True, "#cc79a7", 1.38),
+    Material("PVC", "Poly(vinyl chloride)", True, "#d55e00", 1.38),
+    Material("PA", "Polyamide", True, "#56b4e9", 1.14),
+    Material("PU", "Polyurethane", True, "#882255", 1.20),
+    Material("PMMA", "Poly(methyl methacrylate)", True, "#f0e442", 1.18),
+    Material("PC", "Polycarbonate", True, "#332288", 1.20),
+    Material("PTFE", "Polytetrafluoroethylene", True, "#00d5d5", 2.20),
+    Material("ABS", "Acrylonitrile butadiene styrene", True, "#116622", 1.05),
+    Material("EVA", "Ethylene-vinyl acetate", True, "#8c8cff", 0.94),
+    Material("POM", "Polyoxymethylene", True, "#aa3399", 1.41),
+    Material("PLA", "Polylactide", True, "#99dd44", 1.24),
+    Material("PSU", "Polysulfone", True, "#ff9d9a", 1.24),
+    Material("PVOH", "Poly(vinyl alcohol)", True, "#005a66", 1.25),
+    Material("silicone", "Silicone", True, "#ff55dd", 1.10),
+    Material("PAN", "Polyacrylonitrile", True, "#7a3fe0", 1.18),
+    Material("CA", "Cellulose acetate", True, "#e8325a", 1.30),
+    Material("rubber", "Rubber", True, "#6b3a10", 1.10),
+    Material("cellulose", "Cellulose", False, "#c2b280", 1.50),
+    Material("plant", "Plant matter", False, "#7f9460", 1.40),
+    Material("protein", "Protein", False, "#b08f86", 1.35),
+    Material("chitin", "Chitin", False, "#94794f", 1.42),
+    Material("mineral", "Mineral", False, "#7d93a3", 2.65),
+    Material("wax_fat", "Wax or fat", False, "#b9c9a4", 0.92),
+    Material(BLANK, "No signal", False, "#d5d8dc"),
+    Material(FILTER, "Filter", False, "#eeeae0"),
+    Material(UNKNOWN, "Unknown", False, "#5f6368"),
+    Material(INVALID, "Invalid spectrum", False, "#141414"),
+)
+MATERIALS = {material.name: material for material in _TABLE}
+PLASTICS = tuple(material.name for material in _TABLE if material.plastic)
+MAP_ONLY = (FILTER, UNKNOWN, INVALID)
+CLASSES = tuple(name for name in MATERIALS if name not in MAP_ONLY)

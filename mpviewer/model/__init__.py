@@ -1,0 +1,1 @@
+"""Spectra become classes, uncertainty and evidence."""

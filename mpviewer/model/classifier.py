@@ -1,0 +1,165 @@
+"""The model as users call it: spectra in, a prediction out."""
+
+import copy
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from mpviewer.errors import InputError
+from mpviewer.model.devices import choose_device, device_title, has_fast_bfloat16
+from mpviewer.model.file import ModelFile, read_model_file, shipped_model_path
+from mpviewer.model.network import NetworkShape, SpectralTransformer
+from mpviewer.model.prediction import OUTLINE_BANDS, Prediction
+from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
+from mpviewer.model.workers import in_parallel
+
+CPU_CHUNK = 512  # spectra whose activations stay in a core's cache
+GPU_CHUNK = 16384
+COARSEST_STEP = 20.0  # cm⁻¹
+FINGERPRINT_END = 1822.0
+FEWEST_BANDS, FEWEST_FINGERPRINT_BANDS = 120, 80  # of the grid: the least that the network is trained on
+RANGE_NEEDED = "the model needs at least 1000-1750 cm-1, or 1320-3100 cm-1"
+
+
+@dataclass(frozen=True)
+class _Placed:
+    """The parts that live on a device, which change together."""
+
+    device: torch.device
+    normaliser: Normaliser
+    network: SpectralTransformer
+    dtype: torch.dtype
+    chunk_size: int
+    resamplers: dict[bytes, Resampler]
+
+
+def _signal_to_noise(detail: Tensor, strength: Tensor, measured: Tensor, tokens: int) -> Tensor:
+    """Noise is the curvature of the smoothest span that was measured whole."""
+    spans = detail.unflatten(1, (tokens, -1))
+    curvature = torch.linalg.vector_norm(spans.diff(2), dim=2) / (6 * (spans.shape[2] - 2)) ** 0.5
+    whole = measured.unflatten(1, (tokens, -1)).amin(2) > 0
+    return strength[:, 0] / curvature.masked_fill_(~whole, torch.inf).amin(1).clamp(min=1e-12)
+
+
+class Model:
+    """A trained transformer with its preprocessing and calibration. Any thread may use it."""
+
+    def __init__(self, file: ModelFile, device: str = "auto", reduced_precision: bool = True) -> None:
+        self.file, self.classes = file, tuple(file.classes)
+        self.settings = Preprocessing(**file.preprocessing)
+        self._fingerprint_bands = int((self.settings.grid[0] < FINGERPRINT_END).sum())
+        self._network = SpectralTransformer(NetworkShape(**file.network)).requires_grad_(False)
+        self._network.load_state_dict({key: torch.tensor(value) for key, value in file.weights.items()})
+        self._reduced_precision, self._lock = reduced_precision, threading.Lock()
+        self._placed = self._place(choose_device(device))
+        self.notes: list[str] = []  # what the user should know about how it has run
+
+    def _place(self, device: torch.device, chunk_size: int | None = None) -> _Placed:
+        dtype = torch.bfloat16 if self._reduced_precision and has_fast_bfloat16(device) else torch.float32
+        network = copy.deepcopy(self._network).to(device, dtype)
+        network.head = copy.deepcopy(self._network.head).to(device)  # logits need more digits than bfloat16 has
+        chunk_size = chunk_size or (CPU_CHUNK if device.type == "cpu" else GPU_CHUNK)
+        return _Placed(device, Normaliser(self.settings).to(device), network, dtype, chunk_size, {})
+
+    @property
+    def name(self) -> str:
+        return f"{self.file.name} ({self.file.sha256[:8]})"
+
+    @property
+    def device_title(self) -> str:
+        return device_title(self._placed.device)
+
+    @property
+    def chunk_size(self) -> int:
+        return self._placed.chunk_size
+
+    def _resampler(self, placed: _Placed, wavenumber: np.ndarray) -> Resampler:
+        resampler = placed.resamplers.get(wavenumber.tobytes())
+        if resampler is None:
+            placed.resamplers.clear()
+            resampler = placed.resamplers[wavenumber.tobytes()] = Resampler(wavenumber, self.settings, placed.device)
+        return resampler
+
+    def _wide_enough(self, measured: Tensor) -> Tensor:
+        fingerprint = measured[:, : self._fingerprint_bands].sum(1)
+        return (measured.sum(1) >= FEWEST_BANDS) & (fingerprint >= FEWEST_FINGERPRINT_BANDS)
+
+    def check_axis(self, wavenumber: np.ndarray) -> None:
+        """Refuses, with the reason, an axis on which the answer would be a guess."""
+        steps = np.diff(wavenumber)
+        if not len(steps) or not np.isfinite(wavenumber).all() or not ((steps > 0).all() or (steps < 0).all()):
+            raise InputError("its wavenumbers must rise or fall steadily")
+        if (step := np.median(np.abs(steps))) > COARSEST_STEP:
+            raise InputError(f"its bands lie {step:.0f} cm-1 apart; the model needs {COARSEST_STEP:.0f} cm-1 or less")
+        if not self._wide_enough(self._resampler(self._placed, wavenumber).reached[None]):
+            raise InputError(f"its range, {wavenumber.min():.0f}-{wavenumber.max():.0f} cm-1, is too narrow: {RANGE_NEEDED}")
+
+    @torch.inference_mode()
+    def _run(self, placed: _Placed, wavenumber: np.ndarray, absorbance: np.ndarray) -> Prediction:
+        values, measured = self._resampler(placed, wavenumber)(torch.from_numpy(absorbance).to(placed.device))
+        detail = placed.normaliser.detail(values, measured)
+        strength = placed.normaliser.strength(detail, measured)
+        valid = (strength > 1e-5 * placed.normaliser.strength(values, measured))[:, 0] & self._wide_enough(measured)
+        signal_to_noise = _signal_to_noise(detail, strength, measured, len(self.settings.spans))
+        features = placed.network.features(placed.normaliser.compress(detail, strength).to(placed.dtype), measured)
+        probability = (placed.network.head(features.float()) / self.file.calibration.temperature).softmax(1)
+        outline = sum(values[:, band::OUTLINE_BANDS] for band in range(OUTLINE_BANDS))
+        whole = measured.unflatten(1, (-1, OUTLINE_BANDS)).amin(2)
+        outline = outline * torch.where(whole > 0, 1 / OUTLINE_BANDS, torch.nan)
+        arrays = (part.cpu().numpy() for part in (probability, valid, signal_to_noise, outline))
+        return Prediction(self.classes, self.file.calibration.max_uncertainty, *arrays)
+
+    def _retreat(self, failed: _Placed) -> None:
+        """The GPU is out of memory: smaller chunks, then the CPU."""
+        with self._lock:
+            if self._placed is not failed:
+                return
+            if failed.chunk_size > CPU_CHUNK:
+                self._placed = _Placed(**vars(failed) | {"chunk_size": failed.chunk_size // 2})
+            else:
+                self._placed = self._place(torch.device("cpu"))
+                self.notes.append("The GPU ran out of memory, so the work went on with the CPU.")
+
+    def predict_chunk(self, wavenumber: np.ndarray, absorbance: np.ndarray) -> Prediction:
+        """`predict` on the calling thread, for (n, bands) float32 on an axis that `check_axis` has passed."""
+        parts: list[Prediction] = []
+        done = 0
+        while done < len(absorbance) or not parts:
+            placed = self._placed
+            try:
+                parts.append(self._run(placed, wavenumber, absorbance[done : done + placed.chunk_size]))
+                done += placed.chunk_size
+            except RuntimeError as error:  # MPS has no error class of its own
+                if placed.device.type == "cpu" or "out of memory" not in str(error):
+                    raise
+                self._retreat(placed)
+        return parts[0] if len(parts) == 1 else Prediction.joined(parts)
+
+    def predict(self, wavenumber: ArrayLike, absorbance: ArrayLike) -> Prediction:
+        """`wavenumber` is (bands,) in cm⁻¹; `absorbance` is (n, bands) or (bands,), with NaN where not measured."""
+        axis = np.asarray(wavenumber, float)
+        spectra = np.require(np.atleast_2d(absorbance), np.float32, ["C", "W"])
+        if axis.ndim != 1 or spectra.ndim != 2 or spectra.shape[1] != len(axis):
+            raise InputError(f"absorbance of shape {np.shape(absorbance)} does not fit wavenumbers of shape {axis.shape}")
+        self.check_axis(axis)
+        chunks = np.split(spectra, range(self.chunk_size, len(spectra), self.chunk_size))
+        prediction = Prediction.joined(list(in_parallel(lambda chunk: self.predict_chunk(axis, chunk), chunks)))
+        if not prediction.valid.any() and (measured := np.isfinite(spectra).any(0)).sum() > 1:
+            self.check_axis(axis[measured])
+        return prediction
+
+
+def load_model(path: str | Path | None = None, device: str = "auto") -> Model:
+    """The shipped model, or the one in `path`. `device` is auto, cpu, cuda or mps."""
+    path = Path(path) if path else shipped_model_path()
+    file = read_model_file(path)
+    choose_device(device)
+    try:
+        return Model(file, device)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError("is damaged: its weights do not fit the network that it describes", path) from error

@@ -1,0 +1,53 @@
+"""What a material with absorption index k(ν) looks like in each way of measuring it.
+
+Arrays are float32 (n, len(AXIS)); parameters are scalars or (n, 1).
+"""
+
+import numpy as np
+from scipy import fft
+
+STEP = 4.0
+AXIS = np.arange(620.0, 3820.0, STEP, dtype=np.float32)
+DIAMOND = 2.4
+Parameter = np.ndarray | float
+
+
+def refractive_index(k: np.ndarray, background: Parameter = 1.5) -> np.ndarray:
+    """n(ν) by Kramers-Kronig, as a Hilbert transform: bands are narrow beside their wavenumber."""
+    turned = fft.rfft(k, 1280) * np.complex64(1j)  # the padding keeps the ends of the axis apart
+    return (background + fft.irfft(turned, 1280)[..., : len(AXIS)]).clip(0.2)
+
+
+def front_surface(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+    """Fresnel reflectance at normal incidence."""
+    return 1 - 4 * n / ((n + 1) ** 2 + k * k)
+
+
+def attenuated_total_reflection(n: np.ndarray, k: np.ndarray, crystal: Parameter = DIAMOND) -> np.ndarray:
+    """Unpolarised reflectance at 45° in perfect contact, where Rp = Rs² (Abelès)."""
+    along = crystal * crystal / 2
+    real, imaginary = n * n - k * k - along, 2 * n * k
+    modulus = np.sqrt(real * real + imaginary * imaginary)
+    cross = 2 * np.sqrt(along * (modulus + real).clip(0) / 2)
+    s_polarised = (along + modulus - cross) / (along + modulus + cross)
+    return s_polarised * (1 + s_polarised) / 2
+
+
+def optical_depth(k: np.ndarray, peak: Parameter) -> np.ndarray:
+    """The absorption coefficient 4πνk, times the path at which its strongest band reaches `peak`."""
+    absorption = k * AXIS
+    return absorption * (peak / absorption.max(-1, keepdims=True).clip(1e-9))
+
+
+def transmitted(depth: np.ndarray, evenness: Parameter = 3.0) -> np.ndarray:
+    """Transmittance over gamma-distributed paths: a wedge (`evenness` near 1) saturates more softly than a film."""
+    return np.exp(-evenness * np.log(1 + depth / evenness))
+
+
+def diffusely_reflected(depth: np.ndarray) -> np.ndarray:
+    """Kubelka-Munk reflectance of a deep layer whose ratio of absorption to scattering is `depth`."""
+    return 1 / (1 + depth + np.sqrt(depth * (depth + 2)))
+
+
+def absorbance(light: np.ndarray) -> np.ndarray:
+    return np.log(light.clip(1e-5)) * np.float32(-1 / np.log(10))

@@ -1,0 +1,81 @@
+"""From absorbance on any axis to the network's input. Training and inference share all of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mpviewer.model.grid import TOKEN_BANDS, TOKEN_SPANS, grid_of, resampling
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """The settings, stored in the model file."""
+
+    spans: tuple[tuple[float, float], ...] = TOKEN_SPANS
+    token_bands: int = TOKEN_BANDS
+    knot_spacing: float = 80.0  # cm⁻¹ between the knots of the baseline
+
+    @property
+    def grid(self) -> tuple[np.ndarray, np.ndarray]:
+        return grid_of(self.spans, self.token_bands)
+
+
+class Resampler:
+    """Brings spectra from one axis to the grid, a token at a time, so that the zeros of the matrix cost nothing."""
+
+    def __init__(self, wavenumber: np.ndarray, settings: Preprocessing, device: torch.device | str = "cpu") -> None:
+        weights = resampling(wavenumber, *settings.grid)
+        self.reached = torch.from_numpy(weights.any(0)).to(device, torch.float32)
+        self._blocks = []
+        for block in np.split(weights, len(settings.spans), axis=1):
+            used = np.flatnonzero(block.any(1))
+            bands = slice(used[0], used[-1] + 1) if len(used) else slice(0, 0)
+            self._blocks.append((bands, torch.from_numpy(block[bands].copy()).to(device)))
+
+    def _apply(self, spectra: Tensor) -> Tensor:
+        return torch.cat([spectra[:, bands] @ weights for bands, weights in self._blocks], 1)
+
+    def __call__(self, spectra: Tensor) -> tuple[Tensor, Tensor]:
+        """Values (n, grid), and 1 where they were measured, else 0: (1, grid) if that is the same for all."""
+        values = self._apply(spectra)
+        if values.sum().isfinite():
+            return values, self.reached[None]
+        finite = spectra.abs() < 1e6  # larger values are an instrument's mark for no data
+        weight = self._apply(finite.float())
+        measured = (weight > 0.5).float()
+        return self._apply(torch.where(finite, spectra, 0)) * measured / weight.clamp(min=0.5), measured
+
+
+class Normaliser(nn.Module):
+    """Removes baseline and scale, which belong to the particle's shape and the instrument, not to its material."""
+
+    hats: Tensor
+
+    def __init__(self, settings: Preprocessing) -> None:
+        super().__init__()
+        centre, spacing = settings.grid[0], settings.knot_spacing
+        knots = np.arange(centre[0], centre[-1] + spacing, spacing)
+        hats = (1 - np.abs(centre[:, None] - knots) / spacing).clip(0)
+        self.register_buffer("hats", torch.tensor(hats, dtype=torch.float32), persistent=False)
+
+    def detail(self, values: Tensor, measured: Tensor) -> Tensor:
+        """The spectrum minus its local mean, in absorbance; zero where nothing was measured."""
+        knots = (values * measured) @ self.hats / (measured @ self.hats).clamp(min=1e-6)
+        return torch.addmm(values, knots, self.hats.T, alpha=-1).mul_(measured)
+
+    @staticmethod
+    def strength(detail: Tensor, measured: Tensor) -> Tensor:
+        """(n, 1) root mean square over the measured bands."""
+        return torch.linalg.vector_norm(detail, dim=1, keepdim=True) / measured.sum(1, keepdim=True).clamp(min=1).sqrt()
+
+    @staticmethod
+    def compress(detail: Tensor, strength: Tensor) -> Tensor:
+        """Unit strength, then a soft square root, so that weak bands count beside strong ones."""
+        scaled = detail / strength.clamp(min=1e-12)
+        return scaled.mul_(scaled.abs().add_(0.3).rsqrt_())
+
+    def forward(self, values: Tensor, measured: Tensor) -> Tensor:
+        detail = self.detail(values, measured)
+        return self.compress(detail, self.strength(detail, measured))

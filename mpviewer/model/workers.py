@@ -1,0 +1,35 @@
+"""Runs chunks on single-threaded workers, which stay fast when the window or another program takes a core."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import torch
+from threadpoolctl import ThreadpoolController
+
+Chunk, Result = TypeVar("Chunk"), TypeVar("Result")
+MOST_WORKERS = 8  # beyond this, they mostly wait for the interpreter
+
+
+def worker_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MOST_WORKERS)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def in_parallel(work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> Generator[Result, None, None]:
+    """Results in order. Closing the generator, or an error, drops the chunks that have not started."""
+    threads = torch.get_num_threads()
+    pool = ThreadPoolExecutor(worker_count(), "mpviewer-worker", torch.set_num_threads, (1,))
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        try:
+            yield from pool.map(work, chunks)
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)

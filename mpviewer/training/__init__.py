@@ -1,0 +1,1 @@
+"""Spectra become a model: simulation, adaptation, calibration and scoring."""

@@ -1,0 +1,87 @@
+"""Labelled spectra: NAME.npz (wavenumber, absorbance) beside NAME.csv (a row for each spectrum)."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mpviewer.errors import InputError
+from mpviewer.model import optics
+from mpviewer.model.grid import resampling
+
+UNSURE = "unsure"  # neither trained on nor scored
+
+
+@dataclass(frozen=True)
+class Library:
+    wavenumber: np.ndarray
+    absorbance: np.ndarray  # (n, bands); NaN where not measured
+    material: np.ndarray
+    specimen: np.ndarray
+    source: np.ndarray  # the set that each row came from
+    mode: np.ndarray  # ATR, transmission or reflectance
+    suspect: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.absorbance)
+
+    def __getitem__(self, rows: np.ndarray) -> "Library":
+        return Library(self.wavenumber, *(column[rows] for column in list(vars(self).values())[1:]))
+
+
+def read_spectra(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Wavenumber and absorbance alone: the labels are not opened."""
+    with np.load(path) as data:
+        return data["wavenumber"].astype(float), data["absorbance"].astype(np.float32)
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _mode(row: dict[str, str]) -> str:
+    if row["mode"] == "reflectance":
+        return "reflectance"
+    label = row["label"].lower()  # the Primpke library marks its few transmission spectra only in their names
+    return "transmission" if "transm" in label or label.endswith("_tr") else "ATR"
+
+
+def read_set(path: Path) -> Library:
+    """One set on its own axis, without its `unsure` rows."""
+    rows = read_table(path.with_suffix(".csv"))
+    library = Library(
+        *read_spectra(path),
+        material=np.array([row["material"] for row in rows]),
+        specimen=np.array([row["specimen"] for row in rows]),
+        source=np.full(len(rows), path.stem),
+        mode=np.array([_mode(row) for row in rows]),
+        suspect=np.array([bool(row["suspect"]) for row in rows]),
+    )
+    return library[library.material != UNSURE]
+
+
+def on_axis(wavenumber: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    """Spectra on the simulator's axis, NaN where they were not measured."""
+    weights = resampling(wavenumber, optics.AXIS, np.full(len(optics.AXIS), optics.STEP))
+    share = np.isfinite(spectra) @ weights
+    return np.where(share > 0.99, np.nan_to_num(spectra) @ weights, np.nan).astype(np.float32)
+
+
+def set_paths(folder: Path) -> list[Path]:
+    paths = sorted(folder.glob("*.npz"))
+    if not paths:
+        raise InputError("no labelled sets (NAME.npz with NAME.csv) in this folder", folder)
+    return paths
+
+
+def read_folder(folder: Path) -> Library:
+    """Every set in a folder on the simulator's axis, without its `suspect` rows."""
+    sets = [read_set(path) for path in set_paths(folder)]
+    columns = {
+        name: np.concatenate([getattr(part, name) for part in sets])
+        for name in ("material", "specimen", "source", "mode", "suspect")
+    }
+    library = Library(optics.AXIS, np.concatenate([on_axis(s.wavenumber, s.absorbance) for s in sets]), **columns)
+    return library[~library.suspect]

@@ -1,0 +1,115 @@
+"""Trains the shipped model: python -m mpviewer.training.recipe DATA --out MODEL"""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from mpviewer.materials import CLASSES, OTHER
+from mpviewer.model.file import Calibration, ModelFile, write_model_file
+from mpviewer.model.network import NetworkShape, SpectralTransformer
+from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
+from mpviewer.model.templates import Templates
+from mpviewer.training import calibration
+from mpviewer.training.alignment import coral_towards
+from mpviewer.training.curation import curated
+from mpviewer.training.fit_templates import compacted, fit_prototypes, fit_templates
+from mpviewer.training.library import Library, read_folder, read_spectra
+from mpviewer.training.loop import ExtraLoss, fit
+from mpviewer.training.simulator import Batch, Simulator
+
+TARGET, TARGET_CLASSES = "evaluate/curtin_standards.npz", ("PE", "PP")
+PROTOTYPES_IN_TRAINING, PROTOTYPES_SHIPPED = 20, 8
+FEWEST_SPECIMENS_TO_SPARE = 8
+
+
+@dataclass(frozen=True)
+class Recipe:
+    seed: int = 0
+    steps: int = 30000
+    rate: float = 3e-3
+    adaptation_steps: int = 600
+    adaptation_rate: float = 1e-4
+    coral_weight: float = 1.0
+    without: Sequence[str] = ()  # classes to leave out, so that they can be scored as unknowns
+
+
+def split(library: Library) -> tuple[Library, Library]:
+    """Rows to learn from, and a fifth of the specimens of each material that can spare them. The same for any seed."""
+    rng, held = np.random.default_rng(0), []
+    for name in np.unique(library.material):
+        specimens, rows = np.unique(library.specimen[library.material == name], return_counts=True)
+        spare = specimens[rows < 30]  # a larger one is a whole weathering series, or a set that names no specimens
+        if len(spare) >= FEWEST_SPECIMENS_TO_SPARE:
+            held += list(rng.permutation(spare)[: len(spare) // 5])
+    is_held = np.isin(library.specimen, held)
+    return library[~is_held], library[is_held]
+
+
+def held_out_batch(held: Library, outputs: list[str], learned: Templates, settings: Preprocessing) -> Batch:
+    """The held-out specimens as measured and in simulated optics. Their `other` materials are true unknowns."""
+    prototypes, variation = fit_prototypes(held, PROTOTYPES_IN_TRAINING)
+    templates = Templates(learned.prototypes | prototypes, learned.variation | variation, learned.residues)
+    return Simulator(outputs, templates, held, settings, seed=1, invent=False).batch(16384, list(prototypes))
+
+
+@torch.no_grad()
+def calibrate(network: SpectralTransformer, held: Batch) -> Calibration:
+    logits, label = network(held.spectra, held.measured), held.label.numpy()
+    temperature = calibration.fit_temperature(logits.numpy(), label)
+    confidence, best = (part.numpy() for part in (logits / temperature).softmax(1)[:, :-1].max(1))
+    limit, _, _ = calibration.fit_limit(1 - confidence, best == label, label != logits.shape[1] - 1)
+    return Calibration(round(temperature, 3), limit)
+
+
+def train(data: Path, recipe: Recipe) -> tuple[ModelFile, ModelFile]:
+    """The model before and after adaptation to the unlabelled target."""
+    torch.manual_seed(recipe.seed)
+    settings, classes = Preprocessing(), [name for name in CLASSES if name not in recipe.without]
+    outputs = [*classes, OTHER]
+    library = curated(read_folder(data / "train"))
+    learned, held = split(library[np.isin(library.material, outputs)])
+    templates = fit_templates(learned, data / "physics", PROTOTYPES_IN_TRAINING)
+    simulator = Simulator(outputs, templates, learned, settings, recipe.seed)
+    held_batch = held_out_batch(held, outputs, templates, settings)
+    network, shipped = SpectralTransformer(NetworkShape(len(outputs))), compacted(templates, PROTOTYPES_SHIPPED)
+
+    def stage(name: str, steps: int, rate: float, extra: ExtraLoss | None = None) -> ModelFile:
+        with tqdm(total=steps, desc=name, disable=None) as bar:
+            fit(network, simulator, steps, rate, extra, lambda loss: bar.update())
+        weights = {key: value.numpy().copy() for key, value in network.state_dict().items()}
+        shapes = asdict(settings), asdict(network.shape)
+        return ModelFile(name, classes, *shapes, calibrate(network, held_batch), weights, shipped, asdict(recipe))
+
+    before = stage("mpviewer-unadapted", recipe.steps, recipe.rate)
+    wavenumber, target = read_spectra(data / TARGET)
+    values, measured = Resampler(wavenumber, settings)(torch.from_numpy(target))
+    shared = torch.tensor([outputs.index(name) for name in TARGET_CLASSES])
+    align = coral_towards(network, Normaliser(settings)(values, measured), measured, shared, recipe.coral_weight)
+    return before, stage("mpviewer-general", recipe.adaptation_steps, recipe.adaptation_rate, align)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with train/, physics/ and evaluate/")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--unadapted", type=Path, help="also write the model as it was before Deep CORAL")
+    parser.add_argument("--seed", type=int, default=Recipe.seed)
+    parser.add_argument("--steps", type=int, default=Recipe.steps)
+    parser.add_argument("--without", nargs="+", default=(), choices=CLASSES, metavar="CLASS")
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        before, after = train(args.data, Recipe(args.seed, args.steps, without=args.without))
+    write_model_file(after, args.out)
+    if args.unadapted:
+        write_model_file(before, args.unadapted)
+
+
+if __name__ == "__main__":
+    main()
