@@ -1,1 +1,27 @@
 """Find, name and measure microplastics in micro-FTIR maps."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mpviewer.analysis.pipeline import analyse
+    from mpviewer.analysis.result import Settings
+    from mpviewer.errors import InputError
+    from mpviewer.formats.opening import open_map
+    from mpviewer.model.classifier import load_model
+
+__all__ = ["InputError", "Settings", "analyse", "load_model", "open_map"]
+_HOMES = {
+    "InputError": "errors",
+    "Settings": "analysis.result",
+    "analyse": "analysis.pipeline",
+    "load_model": "model.classifier",
+    "open_map": "formats.opening",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Names load on first use, because importing torch takes seconds."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mpviewer' has no attribute '{name}'")
+    return getattr(import_module(f"mpviewer.{_HOMES[name]}"), name)

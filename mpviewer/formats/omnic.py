@@ -109,7 +109,11 @@ def read_omnic(path: Path, unit: Unit | None = None) -> SpectralMap:
         ends, unit = _axis_and_unit(header, unit)
         if Key.SETUP in blocks.places and blocks.head(Key.SETUP, layout.SETUP)["kind"] == layout.SETUP_POINTS:
             raise InputError("is a list of separate points, not an area or line map")
-        axes, ranges, stage = blocks.head(Key.AXES, layout.AXES), blocks.head(Key.RANGES, layout.RANGES), blocks.positions()
+        axes, ranges, stage = (
+            blocks.head(Key.AXES, layout.AXES),
+            blocks.head(Key.RANGES, layout.RANGES),
+            blocks.positions(),
+        )
     shape, bands = (int(axes["y"]["count"]), int(axes["x"]["count"])), int(header["bands"])
     offset, size = blocks.places[Key.SPECTRA]
     planned = shape[0] * shape[1]

@@ -26,7 +26,9 @@ def _blocks(
     count, bands = shape[0] * shape[1], len(wavenumber)
     x, y = pixel_size_um[0] * np.arange(shape[1]), pixel_size_um[1] * np.arange(shape[0])
     code = next(code for code, known in layout.UNITS.items() if known == unit)
-    header = _packed(layout.SPECTRA_HEADER, (RATIOED, bands, layout.WAVENUMBER_CODE, code, wavenumber[-1], wavenumber[0]))
+    header = _packed(
+        layout.SPECTRA_HEADER, (RATIOED, bands, layout.WAVENUMBER_CODE, code, wavenumber[-1], wavenumber[0])
+    )
     axes = [
         (kind, round(1000 * values[0]), round(1000 * values[-1]), 0.001, len(values))
         for kind, values in zip(layout.AXIS_KINDS, (wavenumber[::-1], np.zeros(count), x, y), strict=True)

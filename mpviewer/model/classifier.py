@@ -3,6 +3,7 @@
 import copy
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch import Tensor
 from mpviewer.errors import InputError
 from mpviewer.model.devices import choose_device, device_title, has_fast_bfloat16
 from mpviewer.model.file import ModelFile, read_model_file, shipped_model_path
+from mpviewer.model.matching import Matcher
 from mpviewer.model.network import NetworkShape, SpectralTransformer
 from mpviewer.model.prediction import OUTLINE_BANDS, Prediction
 from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
@@ -53,7 +55,11 @@ class Model:
         self.file, self.classes = file, tuple(file.classes)
         self.settings = Preprocessing(**file.preprocessing)
         self._fingerprint_bands = int((self.settings.grid[0] < FINGERPRINT_END).sum())
-        self._network = SpectralTransformer(NetworkShape(**file.network)).requires_grad_(False)
+        shape = NetworkShape(**file.network)
+        described = shape.outputs, shape.tokens, shape.token_bands
+        if described != (len(self.classes) + 1, len(self.settings.spans), self.settings.token_bands):
+            raise ValueError("the network does not fit the classes and the grid")
+        self._network = SpectralTransformer(shape).requires_grad_(False)
         self._network.load_state_dict({key: torch.tensor(value) for key, value in file.weights.items()})
         self._reduced_precision, self._lock = reduced_precision, threading.Lock()
         self._placed = self._place(choose_device(device))
@@ -78,6 +84,10 @@ class Model:
     def chunk_size(self) -> int:
         return self._placed.chunk_size
 
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.file.templates, self.settings)
+
     def _resampler(self, placed: _Placed, wavenumber: np.ndarray) -> Resampler:
         resampler = placed.resamplers.get(wavenumber.tobytes())
         if resampler is None:
@@ -97,21 +107,34 @@ class Model:
         if (step := np.median(np.abs(steps))) > COARSEST_STEP:
             raise InputError(f"its bands lie {step:.0f} cm-1 apart; the model needs {COARSEST_STEP:.0f} cm-1 or less")
         if not self._wide_enough(self._resampler(self._placed, wavenumber).reached[None]):
-            raise InputError(f"its range, {wavenumber.min():.0f}-{wavenumber.max():.0f} cm-1, is too narrow: {RANGE_NEEDED}")
+            raise InputError(
+                f"its range, {wavenumber.min():.0f}-{wavenumber.max():.0f} cm-1, is too narrow: {RANGE_NEEDED}"
+            )
 
-    @torch.inference_mode()
-    def _run(self, placed: _Placed, wavenumber: np.ndarray, absorbance: np.ndarray) -> Prediction:
-        values, measured = self._resampler(placed, wavenumber)(torch.from_numpy(absorbance).to(placed.device))
+    def _logits(self, placed: _Placed, spectra: Tensor, measured: Tensor) -> Tensor:
+        features = placed.network.features(spectra.to(placed.device, placed.dtype), measured.to(placed.device))
+        return placed.network.head(features.float()) / self.file.calibration.temperature
+
+    def logits(self, spectra: Tensor, measured: Tensor) -> Tensor:
+        """Calibrated, on the CPU, for spectra that are already normalised."""
+        return self._logits(self._placed, spectra, measured).cpu()
+
+    def _on_device(self, placed: _Placed, values: Tensor, measured: Tensor) -> tuple[Tensor, ...]:
+        """The arrays of a prediction, from spectra on the grid."""
         detail = placed.normaliser.detail(values, measured)
         strength = placed.normaliser.strength(detail, measured)
         valid = (strength > 1e-5 * placed.normaliser.strength(values, measured))[:, 0] & self._wide_enough(measured)
         signal_to_noise = _signal_to_noise(detail, strength, measured, len(self.settings.spans))
-        features = placed.network.features(placed.normaliser.compress(detail, strength).to(placed.dtype), measured)
-        probability = (placed.network.head(features.float()) / self.file.calibration.temperature).softmax(1)
+        probability = self._logits(placed, placed.normaliser.compress(detail, strength), measured).softmax(1)
         outline = sum(values[:, band::OUTLINE_BANDS] for band in range(OUTLINE_BANDS))
         whole = measured.unflatten(1, (-1, OUTLINE_BANDS)).amin(2)
         outline = outline * torch.where(whole > 0, 1 / OUTLINE_BANDS, torch.nan)
-        arrays = (part.cpu().numpy() for part in (probability, valid, signal_to_noise, outline))
+        return probability, valid, signal_to_noise, outline
+
+    @torch.inference_mode()
+    def _run(self, placed: _Placed, wavenumber: np.ndarray, absorbance: np.ndarray) -> Prediction:
+        values, measured = self._resampler(placed, wavenumber)(torch.from_numpy(absorbance).to(placed.device))
+        arrays = (part.cpu().numpy() for part in self._on_device(placed, values, measured))
         return Prediction(self.classes, self.file.calibration.max_uncertainty, *arrays)
 
     def _retreat(self, failed: _Placed) -> None:
@@ -145,7 +168,9 @@ class Model:
         axis = np.asarray(wavenumber, float)
         spectra = np.require(np.atleast_2d(absorbance), np.float32, ["C", "W"])
         if axis.ndim != 1 or spectra.ndim != 2 or spectra.shape[1] != len(axis):
-            raise InputError(f"absorbance of shape {np.shape(absorbance)} does not fit wavenumbers of shape {axis.shape}")
+            raise InputError(
+                f"absorbance of shape {np.shape(absorbance)} does not fit wavenumbers of shape {axis.shape}"
+            )
         self.check_axis(axis)
         chunks = np.split(spectra, range(self.chunk_size, len(spectra), self.chunk_size))
         prediction = Prediction.joined(list(in_parallel(lambda chunk: self.predict_chunk(axis, chunk), chunks)))
@@ -162,4 +187,4 @@ def load_model(path: str | Path | None = None, device: str = "auto") -> Model:
     try:
         return Model(file, device)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise InputError("is damaged: its weights do not fit the network that it describes", path) from error
+        raise InputError("is damaged: its weights, classes and settings do not fit together", path) from error

@@ -12,8 +12,8 @@ class NetworkShape:
     tokens: int = 8
     token_bands: int = 48
     width: int = 64
-    hidden: int = 128
-    layers: int = 2
+    hidden: int = 256
+    layers: int = 1
     features: int = 128
 
 

@@ -11,11 +11,14 @@ class Templates:
 
     prototypes: dict[str, np.ndarray]  # k(ν) of each material, and of `other` materials as negatives
     variation: dict[str, np.ndarray]  # directions in which specimens differ from them, one standard deviation long
-    residues: dict[str, np.ndarray]  # shapes with a peak of 1: biofilm, marine, oxidation, water, vapour, co2
+    residues: dict[str, np.ndarray]  # shapes with a peak of 1: biofilm, marine, oxidation, water, vapour, co2; and a
+    # membrane filter's reflectance
 
     def to_tensors(self) -> dict[str, np.ndarray]:
         return {
-            f"{part}/{name}": rows.astype(np.float16) for part, table in vars(self).items() for name, rows in table.items()
+            f"{part}/{name}": rows.astype(np.float16)
+            for part, table in vars(self).items()
+            for name, rows in table.items()
         }
 
     @classmethod

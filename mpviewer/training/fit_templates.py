@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 from sklearn.cluster import KMeans
 
 from mpviewer.materials import OTHER
@@ -65,14 +66,23 @@ def _weathering(library: Library) -> dict[str, np.ndarray]:
     light = 10 ** (np.nanmin(marine, 1, keepdims=True) - marine)
     depth = np.nan_to_num((1 - light) ** 2 / (2 * light) / AXIS)  # Kubelka-Munk, inverted
     depth = _bridged(depth, [(0, 745), (1350, 1490), (2700, 2990)])
-    return {"biofilm": _peak_one(_cluster(_peak_one(film), 12)[0]), "marine": _peak_one(_cluster(_peak_one(depth), 6)[0])}
+    # Where the polymer's C-H bands are faintest, what is left looks like a cellulose ester membrane.
+    polymer = marine[:, (AXIS > 2840) & (AXIS < 2970)].std(1)
+    membrane = _bridged(np.nan_to_num(light[polymer < np.quantile(polymer, 0.25)]), [(0, 720)])
+    shapes = {"biofilm": (film, 12), "marine": (depth, 6), "membrane": (membrane, 8)}
+    return {name: _peak_one(_cluster(_peak_one(rows), count)[0]) for name, (rows, count) in shapes.items()}
 
 
 def _blends(prototypes: dict[str, np.ndarray]) -> dict[str, list[np.ndarray]]:
     """Copolymers, compounds and fats of which the library has few or none: a measured backbone plus tabulated bands."""
     pe, ps, pvc = (np.median(prototypes[name], 0) for name in ("PE", "PS", "PVC"))
     acetate, nitrile, butadiene = bands(band_tables.ACETATE), bands(band_tables.NITRILE), bands(band_tables.BUTADIENE)
+    cotton, combinations = np.median(prototypes["cellulose"], 0), bands(band_tables.CELLULOSE_COMBINATIONS)
+    wings = ndimage.gaussian_filter1d(cotton, 30, mode="nearest") + 0.06 * bands([(1350, 130, 1), (3350, 250, 0.5)])
     return {
+        "cellulose": [
+            cotton + a * wings + b * combinations for a in (0.15, 0.3, 0.5, 0.8) for b in (0.002, 0.004, 0.007)
+        ],
         "EVA": [pe + share * acetate for share in (0.05, 0.07, 0.1, 0.15, 0.2, 0.3)],
         "ABS": [ps + a * nitrile + b * butadiene for a in (0.008, 0.012, 0.018) for b in (0.02, 0.04, 0.07)],
         "PS": [ps + share * butadiene for share in (0.015, 0.04)],  # high-impact grades

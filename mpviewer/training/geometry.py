@@ -28,8 +28,8 @@ def reflected(k: np.ndarray, n: np.ndarray, body: np.ndarray, draw: Draws) -> np
 
 def paper(k: np.ndarray, n: np.ndarray, draw: Draws) -> np.ndarray:
     """Reflectance of filter paper, from the optical constants of cellulose."""
-    body = optics.diffusely_reflected(optics.optical_depth(k, draw.log_uniform(1, 60)) + draw.log_uniform(0.01, 0.3))
-    return reflected(k, n, body * draw.log_uniform(0.08, 0.6), draw)
+    body = optics.diffusely_reflected(optics.optical_depth(k, draw.log_uniform(4, 150)) + draw.log_uniform(0.01, 0.2))
+    return reflected(k, n, body * draw.log_uniform(0.05, 0.4), draw)
 
 
 def through(k: np.ndarray, n: np.ndarray, dirt: np.ndarray, draw: Draws) -> np.ndarray:
@@ -47,7 +47,9 @@ def glossy(k: np.ndarray, n: np.ndarray, dirt: np.ndarray, draw: Draws) -> np.nd
 
 def rough(k: np.ndarray, n: np.ndarray, dirt: np.ndarray, draw: Draws) -> np.ndarray:
     """A porous, filled or powdered particle."""
-    body = optics.diffusely_reflected(optics.optical_depth(k, _thickness(draw, 0.5, dirt)) + draw.log_uniform(1e-3, 0.2))
+    body = optics.diffusely_reflected(
+        optics.optical_depth(k, _thickness(draw, 0.5, dirt)) + draw.log_uniform(1e-3, 0.2)
+    )
     return optics.absorbance(reflected(k, n, body * draw.log_uniform(0.05, 1), draw))
 
 

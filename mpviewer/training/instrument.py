@@ -57,7 +57,9 @@ class Instrument:
         """A detector is noisiest near its cut-off, and a source is weakest at high wavenumbers."""
         draw = Draws(self.rng, BANK)
         cut_off = draw.log_uniform(0.3, 8) * np.exp((680 - AXIS) / draw.uniform(30, 150))
-        white = np.concatenate([wiggles(self.rng, BANK // 4, len(AXIS), smoothing) for smoothing in (0.1, 0.1, 0.7, 1.5)])
+        white = np.concatenate(
+            [wiggles(self.rng, BANK // 4, len(AXIS), smoothing) for smoothing in (0.1, 0.1, 0.7, 1.5)]
+        )
         return white * (1 + cut_off + draw.log_uniform(0.1, 3) * (AXIS / 3800) ** 4)
 
     def _air_bank(self, vapour: np.ndarray) -> np.ndarray:
@@ -72,7 +74,9 @@ class Instrument:
     def _fringe_bank(self) -> np.ndarray:
         draw = Draws(self.rng, BANK)
         phase = 2 * np.pi * AXIS / draw.log_uniform(25, 600) + draw.uniform(0, 2 * np.pi)
-        return np.sin(phase + 0.5 * wiggles(self.rng, BANK, len(AXIS), 50)) * np.exp(-AXIS / draw.log_uniform(700, 9000))
+        return np.sin(phase + 0.5 * wiggles(self.rng, BANK, len(AXIS), 50)) * np.exp(
+            -AXIS / draw.log_uniform(700, 9000)
+        )
 
     def _range(self, draw: Draws) -> np.ndarray:
         chances, lows, highs = (np.array(column) for column in zip(*RANGES, strict=True))

@@ -13,7 +13,6 @@ from mpviewer.model.devices import has_fast_bfloat16
 from mpviewer.model.network import SpectralTransformer
 from mpviewer.training.simulator import Batch, Simulator
 
-MUON = True
 BATCH = 512
 DRAWN_AT_ONCE = 4 * BATCH
 ExtraLoss = Callable[[Tensor, Tensor, float], Tensor]  # of a batch's features and labels, and progress from 0 to 1
@@ -40,7 +39,7 @@ def fit(
     matrices = [weight for weight in network.parameters() if weight.ndim == 2 and weight is not network.head.weight]
     others = [weight for weight in network.parameters() if weight.ndim != 2 or weight is network.head.weight]
     optimisers = [
-        torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw") if MUON else torch.optim.AdamW(matrices, rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True),
+        torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0, fused=True),
     ]
 

@@ -19,8 +19,9 @@ from mpviewer.training.library import Library
 from mpviewer.training.specimens import Specimens
 
 # How often a class is drawn, beside 1 for the rest: those that fill real filters, and the negatives.
-PRIOR = {"PE": 3.5, "PP": 3, "PS": 2, "PET": 2, "PVC": 2, "PMMA": 1.5, "ABS": 1.5, "cellulose": 2.5, BLANK: 2, OTHER: 8}
-GEOMETRIES = {"attenuated": 0.18, "through": 0.3, "glossy": 0.17, "rough": 0.17, "on_paper": 0.18}
+PRIOR = {"PE": 3.5, "PP": 3, "PS": 2, "PET": 2, "PVC": 2, "PMMA": 1.5, "ABS": 1.5, "cellulose": 3.5, BLANK: 2, OTHER: 8}
+GEOMETRIES = {"attenuated": 0.18, "through": 0.29, "glossy": 0.16, "rough": 0.16, "on_paper": 0.21}
+BARE_PAPER_SHARE = 0.35  # of simulated cellulose
 MEASURED_SHARE = 0.25
 MEASUREMENTS_PER_SPECIMEN = 4
 
@@ -48,13 +49,23 @@ def row_weights(library: Library) -> np.ndarray:
 
 class Simulator:
     def __init__(
-        self, outputs: Sequence[str], templates: Templates, library: Library, settings: Preprocessing, seed: int, invent: bool = True
+        self,
+        outputs: Sequence[str],
+        templates: Templates,
+        library: Library,
+        settings: Preprocessing,
+        seed: int,
+        invent: bool = True,
     ) -> None:
         self.outputs, self.library, self.rng = np.array(outputs), library, np.random.default_rng(seed)
         self.specimens = Specimens(templates, self.rng, invent)
         self.instrument = Instrument(templates.residues["vapour"], settings, self.rng)
         cellulose = self.specimens.clean("cellulose", 1024)
         self._paper = geometry.paper(cellulose, optics.refractive_index(cellulose), Draws(self.rng, len(cellulose)))
+        membrane = Draws(self.rng, 400)
+        self._filters = np.concatenate(
+            [self._paper, membrane.rows(templates.residues["membrane"]) * membrane.uniform(0.05, 0.15)]
+        )
         finite = np.isfinite(library.absorbance)
         self._ends = np.array([AXIS[ok][[0, -1]] for ok in finite])
         filled = [np.interp(AXIS, AXIS[ok], row[ok]) for row, ok in zip(library.absorbance, finite, strict=True)]
@@ -71,6 +82,9 @@ class Simulator:
         result = np.zeros((MEASUREMENTS_PER_SPECIMEN, len(materials), len(AXIS)), np.float32)
         for spectra in result:
             kinds = self._choose(np.array(list(GEOMETRIES.values())), len(k))
+            kinds[(materials[real] == "cellulose") & (self.rng.random(len(k)) < BARE_PAPER_SHARE)] = -1
+            bare = kinds == -1
+            spectra[real[bare]] = optics.absorbance(geometry.paper(k[bare], n[bare], Draws(self.rng, bare.sum())))
             for number, kind in enumerate(GEOMETRIES):
                 rows = kinds == number
                 spectra[real[rows]] = self._measure(kind, k[rows], n[rows], dirt[rows])
@@ -81,7 +95,7 @@ class Simulator:
         if kind == "attenuated":
             return geometry.attenuated(k, n, draw)
         if kind == "on_paper":
-            paper = draw.rows(self._paper)
+            paper = draw.rows(self._filters)
             beside = draw.chance(0.5) * draw.uniform(0, 0.5)
             return optics.absorbance((1 - beside) * geometry.on_paper(k, n, dirt, paper, draw) + beside * paper)
         return {"through": geometry.through, "glossy": geometry.glossy, "rough": geometry.rough}[kind](k, n, dirt, draw)

@@ -1,0 +1,42 @@
+"""A picture of one band's height, which needs no model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mpviewer.formats.spectral_map import SpectralMap
+from mpviewer.formats.units import to_absorbance
+
+Band = tuple[float, float]  # cm⁻¹, low to high
+C_H_STRETCH = (2800.0, 3000.0)
+PREVIEW_SIDE = 48
+CHUNK_BYTES = 4 * 2**20
+
+
+def default_band(wavenumber: np.ndarray) -> Band:
+    """The C-H stretch, which nearly every plastic has, or else the middle of the range."""
+    low, high = float(wavenumber[0]), float(wavenumber[-1])
+    if low <= C_H_STRETCH[0] and high >= C_H_STRETCH[1]:
+        return C_H_STRETCH
+    return low + 0.45 * (high - low), low + 0.55 * (high - low)
+
+
+def band_height(spectral_map: SpectralMap, band: Band, pixels: np.ndarray) -> np.ndarray:
+    """Mean absorbance above the line between the band's ends; the absorbance itself if the band is under 3 points."""
+    first, last = (int(np.abs(spectral_map.wavenumber - end).argmin()) for end in band)
+    values = to_absorbance(spectral_map.read(pixels)[:, first : last + 1], spectral_map.unit)
+    values = np.where(np.abs(values) < 1e6, values, np.nan)
+    return values.mean(1) - ((values[:, 0] + values[:, -1]) / 2 if last - first > 1 else 0)
+
+
+def band_images(spectral_map: SpectralMap, band: Band) -> Iterator[np.ndarray]:
+    """One (rows, columns) array, yielded at once as a coarse preview and again as each chunk refines it."""
+    rows, columns, bands = spectral_map.shape
+    down, across = -(-rows // PREVIEW_SIDE), -(-columns // PREVIEW_SIDE)
+    coarse = np.arange(0, rows, down)[:, None] * columns + np.arange(0, columns, across)
+    preview = band_height(spectral_map, band, coarse.ravel()).reshape(coarse.shape)
+    image = np.ascontiguousarray(preview.repeat(down, 0).repeat(across, 1)[:rows, :columns], np.float32)
+    yield image
+    for chunk in spectral_map.chunks(max(1, CHUNK_BYTES // (4 * bands))):
+        image.ravel()[chunk] = band_height(spectral_map, band, chunk)
+        yield image

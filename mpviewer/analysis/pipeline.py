@@ -1,0 +1,90 @@
+"""From a map to particles. The window, the command line and the Python API all call `analyse`."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+import numpy as np
+
+from mpviewer.analysis.particles import Ballot
+from mpviewer.analysis.pixels import Pixels
+from mpviewer.analysis.result import Analysis, Region, Settings
+from mpviewer.analysis.segmentation import find_particles
+from mpviewer.analysis.substrate import PAPER, SAMPLE_PIXELS, Filter, learn_filter, sample_pixels
+from mpviewer.errors import InputError
+from mpviewer.formats.spectral_map import SpectralMap
+from mpviewer.materials import BLANK, INVALID
+from mpviewer.model.classifier import Model
+from mpviewer.model.prediction import Prediction
+from mpviewer.model.workers import in_parallel
+
+Progress = Callable[[Pixels, int], object]  # the pixels so far, and how many are done
+
+
+def _pointed_at(regions: tuple[Region, ...], shape: tuple[int, int]) -> np.ndarray:
+    chosen = np.zeros(shape, bool)
+    for top, left, bottom, right in regions:
+        if not (0 <= top <= bottom < shape[0] and 0 <= left <= right < shape[1]):
+            raise InputError(f"the bare filter at rows {top}-{bottom}, columns {left}-{right} is not within the map")
+        chosen[top : bottom + 1, left : right + 1] = True
+    return np.random.default_rng(0).permutation(np.flatnonzero(chosen))[: SAMPLE_PIXELS // 3]
+
+
+def _learn(spectral_map: SpectralMap, model: Model, settings: Settings) -> Filter:
+    shape = spectral_map.shape[:2]
+    (sample, on_border), pointed = sample_pixels(shape), _pointed_at(settings.bare_filter, shape)
+    chunks = spectral_map.chunks(model.chunk_size, np.union1d(sample, pointed))
+    parts = in_parallel(
+        lambda chunk: model.predict_chunk(spectral_map.wavenumber, spectral_map.absorbance(chunk)), chunks
+    )
+    order = np.concatenate(chunks)
+    return learn_filter(
+        Prediction.joined(list(parts)), np.isin(order, sample[on_border]), np.isin(order, pointed), spectral_map
+    )
+
+
+def _notes(learned: Filter) -> tuple[str, ...]:
+    if not learned.substrates:
+        return ("No bare filter was found, so every pixel with a signal counts as part of a particle.",)
+    return tuple(
+        f"The filter is taken to be {name}, so {name} particles on it may be missed."
+        for name in learned.materials
+        if name not in (BLANK, PAPER)
+    )
+
+
+def analyse(
+    spectral_map: SpectralMap, model: Model, settings: Settings | None = None, progress: Progress | None = None
+) -> Analysis:
+    """Classifies every pixel, then finds the particles. To cancel, raise an exception in `progress`."""
+    settings = settings or Settings()
+    try:
+        model.check_axis(spectral_map.wavenumber)
+        learned = _learn(spectral_map, model, settings)
+    except InputError as error:
+        raise error if error.path else InputError(str(error), spectral_map.path) from None
+    pixels, done = Pixels.pending(model.classes, spectral_map.shape[:2]), 0
+
+    def classify(chunk: np.ndarray) -> int:
+        pixels.record(chunk, model.predict_chunk(spectral_map.wavenumber, spectral_map.absorbance(chunk)), learned)
+        return len(chunk)
+
+    with closing(in_parallel(classify, spectral_map.chunks(model.chunk_size))) as counts:
+        for count in counts:
+            done += count
+            if progress:
+                progress(pixels, done)
+    if (pixels.best_match == pixels.index(INVALID)).all():
+        raise InputError("holds no signal: every spectrum is flat or missing", spectral_map.path)
+    particle_id, limit = find_particles(pixels), settings.max_uncertainty
+    return Analysis(
+        map=spectral_map,
+        model_name=model.name,
+        model_sha256=model.file.sha256,
+        max_uncertainty=model.file.calibration.max_uncertainty if limit is None else limit,
+        bare_filter=settings.bare_filter,
+        filter_materials=learned.materials,
+        pixels=pixels,
+        particle_id=particle_id,
+        ballot=Ballot(pixels, particle_id, spectral_map, learned.materials),
+        notes=(*spectral_map.notes, *_notes(learned), *model.notes),
+    )

@@ -1,0 +1,72 @@
+"""Sizes and places of numbered particles, all measured at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+DIRECTIONS = 90
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """A value for each particle, the first for number 1. Lengths are in the unit of the pixel size."""
+
+    pixels: np.ndarray
+    area: np.ndarray
+    feret_max: np.ndarray
+    feret_min: np.ndarray
+    row: np.ndarray  # of the pixel deepest inside it, which is on the particle even if that is curved
+    column: np.ndarray
+    touches_edge: np.ndarray
+
+
+def depth(particle_id: np.ndarray, deepest: int = 3) -> np.ndarray:
+    """1 on each particle's rim, 2 just inside it, and so on up to `deepest`; 0 outside."""
+    inner = ndimage.minimum_filter(particle_id, 3) == ndimage.maximum_filter(particle_id, 3)
+    inner &= particle_id > 0
+    result = (particle_id > 0).astype(np.uint8)
+    for _ in range(deepest - 1):
+        result += inner
+        inner = ndimage.minimum_filter(inner, 3)
+    return result
+
+
+def _calipers(particle_id: np.ndarray, width: float, height: float) -> np.ndarray:
+    """(DIRECTIONS, particles) widths of the outline through the middles of pixel edges.
+
+    An outline round the pixels' corners would make every disc too large.
+    """
+    beside = np.pad(particle_id, ((0, 0), (1, 1)))
+    row, column = np.nonzero((particle_id > 0) & ((beside[:, 2:] != particle_id) | (beside[:, :-2] != particle_id)))
+    order = particle_id[row, column].argsort(kind="stable")
+    row, column = row[order], column[order]
+    starts = np.flatnonzero(np.diff(particle_id[row, column], prepend=0))
+    widths = []
+    for angle in np.arange(DIRECTIONS) * np.pi / DIRECTIONS:
+        across, down = width * np.cos(angle), height * np.sin(angle)
+        along = column * across + row * down
+        widths.append(
+            np.maximum.reduceat(along, starts) - np.minimum.reduceat(along, starts) + max(abs(across), abs(down))
+        )
+    return np.array(widths)
+
+
+def measure(particle_id: np.ndarray, depths: np.ndarray, pixel_size: tuple[float, float]) -> Shapes:
+    """`particle_id` is (rows, columns), numbered from 1 without gaps; `pixel_size` is width and height."""
+    row, column = np.nonzero(particle_id)
+    owner = particle_id[row, column] - 1
+    pixels = np.bincount(owner)
+    off_centre = sum((place - (np.bincount(owner, place) / pixels)[owner]) ** 2 for place in (row, column))
+    anchor = np.lexsort((off_centre, -depths[row, column].astype(int), owner))[pixels.cumsum() - pixels]
+    on_edge = np.isin(row, (0, len(particle_id) - 1)) | np.isin(column, (0, particle_id.shape[1] - 1))
+    calipers = _calipers(particle_id, *pixel_size)
+    return Shapes(
+        pixels=pixels,
+        area=pixels * pixel_size[0] * pixel_size[1],
+        feret_max=calipers.max(0),
+        feret_min=calipers.min(0),
+        row=row[anchor],
+        column=column[anchor],
+        touches_edge=np.bincount(owner, on_edge) > 0,
+    )

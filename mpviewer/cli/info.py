@@ -1,0 +1,19 @@
+"""mpviewer info"""
+
+import json
+from argparse import Namespace
+
+from mpviewer.formats.opening import open_map
+
+
+def _text(value: object) -> str:
+    if isinstance(value, tuple):
+        return " ".join(value) if all(isinstance(part, str) for part in value) else " x ".join(map(_text, value))
+    return f"{value:g}" if isinstance(value, float) else "not stated" if value is None else str(value)
+
+
+def run(args: Namespace) -> int:
+    summary = open_map(args.file, args.unit, args.pixel_size).summary()
+    lines = [f"{key:<16}{_text(value)}" for key, value in summary.items() if value != ()]
+    print(json.dumps(summary, indent=2) if args.json else "\n".join(lines))
+    return 0

@@ -1,0 +1,23 @@
+"""mpviewer [FILE]"""
+
+import os
+import sys
+from argparse import Namespace
+
+from mpviewer.errors import InputError
+
+
+def open_window(args: Namespace, demo: bool = False) -> int:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise InputError("there is no display for the window; 'mpviewer classify' works without one")
+    from mpviewer.gui.application import running_window
+
+    with running_window(args.model, args.device) as window:
+        if demo:
+            window.workspace.open_demo()
+        elif args.file:
+            window.workspace.open(args.file, args.unit, args.pixel_size)
+    return 0
+
+
+run = open_window

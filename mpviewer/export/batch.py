@@ -1,0 +1,98 @@
+"""Many maps into one output folder: where each goes, which are done already, and the tables across them."""
+
+import csv
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from mpviewer.analysis.result import Settings
+from mpviewer.export import results
+from mpviewer.export.tables import PARTICLE_COLUMNS, write_csv
+from mpviewer.formats.opening import MAP_SUFFIXES
+from mpviewer.formats.spectral_map import SpectralMap
+from mpviewer.materials import MATERIALS
+
+COUNTS, ALL_PARTICLES = "counts.csv", "all_particles.csv"
+
+
+@dataclass(frozen=True)
+class Placement:
+    source: Path
+    folder: Path
+
+
+def maps_in(folder: Path) -> list[Path]:
+    """With subfolders, but without hidden files, such as those that macOS leaves on shared drives."""
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in MAP_SUFFIXES and path.is_file())
+    return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+
+
+def _stored_summary(folder: Path) -> dict[str, Any] | None:
+    try:
+        stored = json.loads((folder / results.SUMMARY).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return stored if isinstance(stored, dict) and "mpviewer" in stored else None
+
+
+def place(sources: Iterable[Path], out: Path) -> list[Placement]:
+    """A folder named after each map. One that belongs to another map, now or from an earlier run, is left alone."""
+    placements, taken = [], {COUNTS, ALL_PARTICLES}
+    for source in {source.resolve(): source for source in sources}.values():
+        identity = str(source.resolve())
+        name, own = source.stem, f"{source.stem}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"
+        stored = _stored_summary(out / name)
+        if name.casefold() in taken or (out / own).exists() or (stored and stored["map"]["path"] != identity):
+            name = own
+        taken.add(name.casefold())
+        placements.append(Placement(source, out / name))
+    return placements
+
+
+def is_done(folder: Path, spectral_map: SpectralMap, model_sha256: str, settings: Settings) -> bool:
+    """Whether the folder holds every result for this file, model, settings and version of mpviewer."""
+    stored = _stored_summary(folder)
+    wanted = json.loads(json.dumps([results.map_identity(spectral_map), vars(settings)]))
+    return (
+        stored is not None
+        and [stored["map"], stored["settings"]] == wanted
+        and (stored["model"]["sha256"], stored["mpviewer"]) == (model_sha256, version("mpviewer"))
+        and all((folder / name).is_file() for name in (results.ANALYSIS, results.PARTICLES, results.IMAGE))
+    )
+
+
+def _typed(cell: str) -> object:
+    """A negative stage position is a number, and must not be quoted as text that might be a formula."""
+    try:
+        return float(cell)
+    except ValueError:
+        return cell
+
+
+def write_overview(out: Path) -> None:
+    """A row for each map, and a row for each particle, over every result in the folder."""
+    done = {
+        folder: stored
+        for folder in sorted(out.iterdir())
+        if (stored := _stored_summary(folder)) and (folder / results.PARTICLES).is_file()
+    }
+    materials = [name for name in MATERIALS if any(name in stored["particles_by_material"] for stored in done.values())]
+
+    def counts() -> Iterator[list[object]]:
+        for folder, stored in done.items():
+            totals = [stored["particles"], stored["plastic_particles"]]
+            by_material = [stored["particles_by_material"].get(name, 0) for name in materials]
+            yield [folder.name, stored["map"]["path"], stored["model"]["name"], *totals, *by_material]
+
+    def particles() -> Iterator[list[object]]:
+        for folder in done:
+            with (folder / results.PARTICLES).open(encoding="utf-8-sig", newline="") as file:
+                for row in csv.DictReader(file):
+                    yield [folder.name, *(_typed(row.get(column) or "") for column in PARTICLE_COLUMNS)]
+
+    write_csv(out / COUNTS, ["map", "file", "model", "particles", "plastic_particles", *materials], counts())
+    write_csv(out / ALL_PARTICLES, ["map", *PARTICLE_COLUMNS], particles())

@@ -1,0 +1,152 @@
+"""The colours and legend of each layer. The window and the exported figures both draw these."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+
+import numpy as np
+
+from mpviewer.analysis.band_image import Band
+from mpviewer.analysis.pixels import Pixels, Quality
+from mpviewer.analysis.result import Analysis
+from mpviewer.analysis.substrate import PAPER
+from mpviewer.materials import BLANK, FILTER, INVALID, MATERIALS
+
+NO_VALUE = "#b03060"  # a pixel without a number, which no colour scale below contains
+GREYS = ("#000000", "#ffffff")
+# Light to dark, so it reads in grey and with any colour vision.
+DOUBT = ("#fbf7e8", "#fdd98a", "#f7953f", "#cf3f3f", "#731a63", "#1b0c41")
+QUALITY = {
+    Quality.NOISY: ("Noisy", "#0072b2"),
+    Quality.SATURATED: ("Saturated", "#e69f00"),
+    Quality.NOISY | Quality.SATURATED: ("Noisy and saturated", "#882255"),
+}
+GOOD = "Good", "#a8b5a0"
+
+
+class Layer(Enum):
+    BAND = "Band image"
+    CLASSES = "Pixel classes"
+    VOTES = "Particle votes"
+    UNCERTAINTY = "Uncertainty"
+    QUALITY = "Signal quality"
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    name: str  # by which it is hidden
+    title: str
+    colour: str
+    count: int | None
+
+
+@dataclass(frozen=True)
+class ColourScale:
+    title: str
+    low: float
+    high: float
+    colours: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    rgba: np.ndarray  # (rows, columns, 4) bytes; clear where hidden or not yet classified
+    counted: str = ""  # what the legend's counts are of
+    legend: tuple[LegendEntry, ...] = ()
+    scale: ColourScale | None = None
+
+
+def _rgba(colour: str) -> list[int]:
+    return [*bytes.fromhex(colour[1:]), 255]
+
+
+def _painted(table: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """Looks each pixel up as one 32-bit word, which is several times quicker than as four bytes."""
+    return table.view(np.uint32)[:, 0].take(index)[..., None].view(np.uint8)
+
+
+@cache
+def ramp(colours: tuple[str, ...]) -> np.ndarray:
+    """(256, 4): 255 even steps through the colours, then NO_VALUE."""
+    stops = np.array([_rgba(colour) for colour in colours])
+    steps = [np.interp(np.linspace(0, 1, 255), np.linspace(0, 1, len(stops)), channel) for channel in stops.T]
+    return np.vstack([np.column_stack(steps).round(), _rgba(NO_VALUE)]).astype(np.uint8)
+
+
+def _scaled(values: np.ndarray, scale: ColourScale) -> np.ndarray:
+    step = ((values - scale.low) * (254 / (scale.high - scale.low))).clip(0, 254)
+    return _painted(ramp(scale.colours), np.fmin(step, 255).astype(np.uint8))
+
+
+def _keyed(index: np.ndarray, entries: dict[int, LegendEntry], counted: str, hidden: Collection[str]) -> Picture:
+    table = np.zeros((256, 4), np.uint8)
+    for number, entry in entries.items():
+        table[number] = 0 if entry.name in hidden else _rgba(entry.colour)
+    return Picture(_painted(table, index), counted, tuple(entry for entry in entries.values() if entry.count != 0))
+
+
+def class_title(name: str, filters: tuple[str, ...] = ()) -> str:
+    """A plastic goes by its abbreviation, and the filter by what it is made of."""
+    if name == FILTER and (named := [material for material in filters if material != BLANK]):
+        return "Filter paper" if PAPER in named else f"Filter ({named[0]})"
+    return name if name.isupper() else MATERIALS[name].title
+
+
+def _class_entries(
+    names: tuple[str, ...], counts: list[int | None], filters: tuple[str, ...]
+) -> dict[int, LegendEntry]:
+    return {
+        number: LegendEntry(name, class_title(name, filters), MATERIALS[name].colour, counts[number])
+        for number, name in enumerate(names)
+    }
+
+
+def band_picture(image: np.ndarray, band: Band) -> Picture:
+    sample = image.ravel()[:: 1 + image.size // 100_000]
+    finite = sample[np.isfinite(sample)]
+    low, high = np.quantile(finite, [0.005, 0.995]).tolist() if len(finite) else (0.0, 1.0)
+    scale = ColourScale(f"Band height, {band[1]:.0f}–{band[0]:.0f} cm⁻¹", low, max(high, low + 1e-6), GREYS)
+    return Picture(_scaled(image, scale), scale=scale)
+
+
+def class_picture(pixels: Pixels, classes: np.ndarray, filters: tuple[str, ...], hidden: Collection[str]) -> Picture:
+    counts = np.bincount(classes.ravel(), minlength=256).tolist()
+    return _keyed(classes, _class_entries(pixels.class_names, counts, filters), "Pixels", hidden)
+
+
+def uncertainty_picture(pixels: Pixels) -> Picture:
+    scale = ColourScale("Uncertainty", 0, 1, DOUBT)
+    rgba = _scaled(pixels.uncertainty, scale)
+    rgba[np.isnan(pixels.uncertainty)] = 0
+    return Picture(rgba, scale=scale)
+
+
+def _vote_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
+    names, bare, invalid = analysis.class_names, analysis.pixels.index(FILTER), analysis.pixels.index(INVALID)
+    votes = np.array([bare, *(names.index(particle.material) for particle in analysis.particles)], np.uint8)
+    counts = np.bincount(votes[1:], minlength=len(names)).tolist()
+    unmeasured = analysis.pixels.best_match == invalid
+    counts[bare], counts[invalid] = None, None if unmeasured.any() else 0
+    index = np.where(unmeasured, np.uint8(invalid), votes.take(analysis.particle_id))
+    return _keyed(index, _class_entries(names, counts, analysis.filter_materials), "Particles", hidden)
+
+
+def _quality_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
+    pixels, invalid, bare = analysis.pixels, 254, 253
+    index = np.where(pixels.contrast > 0, pixels.quality, np.uint8(bare))
+    index[pixels.best_match == pixels.index(INVALID)] = invalid
+    counts = np.bincount(index.ravel(), minlength=256).tolist()
+    kinds = {0: GOOD} | {flag.value: kind for flag, kind in QUALITY.items()}
+    entries = {number: LegendEntry(title, title, colour, counts[number]) for number, (title, colour) in kinds.items()}
+    rest = _class_entries((FILTER, INVALID), [counts[bare], counts[invalid]], analysis.filter_materials)
+    return _keyed(index, entries | {bare: rest[0], invalid: rest[1]}, "Pixels", hidden)
+
+
+def overlay(layer: Layer, analysis: Analysis, hidden: Collection[str] = ()) -> Picture:
+    """Any layer but the band image."""
+    if layer is Layer.CLASSES:
+        return class_picture(analysis.pixels, analysis.pixel_class, analysis.filter_materials, hidden)
+    if layer is Layer.UNCERTAINTY:
+        return uncertainty_picture(analysis.pixels)
+    return {Layer.VOTES: _vote_picture, Layer.QUALITY: _quality_picture}[layer](analysis, hidden)

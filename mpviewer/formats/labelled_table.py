@@ -1,0 +1,87 @@
+"""Reads labelled spectra from text: a header of wavenumbers, then a row for each spectrum with its label first."""
+
+import csv
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mpviewer.errors import InputError
+from mpviewer.formats.units import Unit, evident_unit, to_absorbance
+
+LARGEST_TABLE = 512 * 2**20
+FEWEST_BANDS = 20
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledSpectra:
+    wavenumber: np.ndarray
+    absorbance: np.ndarray  # (n, bands); NaN where a cell is empty
+    label: np.ndarray
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    cells = [
+        cell.strip().replace("−", "-") for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    ]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _find_header(lines: list[str]) -> tuple[int, str, np.ndarray]:
+    """The first line that is a row of numbers after its first cell; a title may come before it."""
+    for number, line in enumerate(lines):
+        for delimiter in "\t;|,":
+            cells = _cells(line, delimiter)[1:]
+            if len(cells) >= FEWEST_BANDS and all(map(NUMBER.fullmatch, cells)):
+                wavenumber = np.array([cell.replace(",", ".") for cell in cells], float)
+                if abs(np.sign(np.diff(wavenumber)).sum()) != len(cells) - 1:
+                    raise InputError(
+                        f"line {number + 1} should be the header, but its wavenumbers do not rise or fall steadily"
+                    )
+                return number, delimiter, wavenumber
+    raise InputError("has no header: a first cell, then the wavenumber of each column")
+
+
+def _values(cells: list[str], bands: int, line: int) -> np.ndarray:
+    if len(cells) > bands:
+        raise InputError(f"line {line} has {len(cells)} values for {bands} wavenumbers")
+    values = np.full(bands, np.nan, np.float32)
+    for column, cell in enumerate(cells):
+        if NUMBER.fullmatch(cell):
+            values[column] = min(max(float(cell.replace(",", ".")), -1e30), 1e30)
+        elif cell.lower() not in MISSING:
+            raise InputError(f"line {line} has '{cell[:30]}' where a number belongs")
+    return values
+
+
+def _parse(text: str, unit: Unit | None) -> LabelledSpectra:
+    lines = text.splitlines()
+    header, delimiter, wavenumber = _find_header(lines)
+    labels, rows = [], []
+    for number, line in enumerate(lines[header + 1 :], header + 2):
+        cells = _cells(line, delimiter)
+        if len(cells) > 1:  # not an empty row, or a note under the table
+            if not cells[0]:
+                raise InputError(f"line {number} has no label")
+            labels.append(cells[0])
+            rows.append(_values(cells[1:], len(wavenumber), number))
+    if not rows:
+        raise InputError("has no spectra under its header")
+    values = np.array(rows)
+    return LabelledSpectra(wavenumber, to_absorbance(values, unit or evident_unit(values)), np.array(labels))
+
+
+def read_labelled_table(path: Path, unit: Unit | None = None) -> LabelledSpectra:
+    if path.stat().st_size > LARGEST_TABLE:
+        raise InputError(f"is larger than the {LARGEST_TABLE // 2**20} MiB that a table may have", path)
+    try:
+        return _parse(path.read_text("utf-8-sig"), unit)
+    except (UnicodeDecodeError, csv.Error):
+        raise InputError("is not a table in UTF-8 text; save it as 'CSV UTF-8'", path) from None
+    except InputError as error:
+        raise InputError(str(error), path) from None

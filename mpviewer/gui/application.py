@@ -1,0 +1,45 @@
+"""Starts Qt and the window."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import resources
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from mpviewer.gui import dialogs
+from mpviewer.gui.theme import THEMES, apply_theme
+from mpviewer.gui.window import Window
+from mpviewer.gui.workspace import Workspace
+
+
+def prepare(application: QApplication) -> GarbageCollector:
+    """Keep the result: it collects garbage on this thread, as a Qt object freed on another would crash the program."""
+    application.setOrganizationName("mpviewer")
+    application.setApplicationName("mpviewer")
+    application.setStyle("Fusion")
+    application.setWindowIcon(QIcon(str(resources.files("mpviewer.resources") / "icon.svg")))
+    apply_theme(str(QSettings().value("theme", THEMES[0])))
+    # Painting calls into Python hundreds of times, and each call waits this long for a busy background thread.
+    sys.setswitchinterval(1e-4)
+    return GarbageCollector(interval=1.0)
+
+
+@contextmanager
+def running_window(model_path: Path | None, device: str) -> Iterator[Window]:
+    """Shows the window to the caller, which may open something in it, and then runs until it is closed."""
+    application = QApplication(sys.argv[:1])
+    collector = prepare(application)
+    window = Window(Workspace(model_path, device))
+    sys.excepthook = lambda kind, error, trace: dialogs.show_error(window, error)
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    window.show()
+    yield window
+    QTimer.singleShot(100, window.workspace.preload_model)
+    application.exec()
+    collector.timer.stop()

@@ -1,0 +1,241 @@
+"""Every action, with its menu entry and shortcut, and the toolbar."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtCore import QObject, QSettings, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QSizePolicy, QSlider, QWidget
+
+from mpviewer.export.layers import Layer
+from mpviewer.export.tables import write_particles
+from mpviewer.gui import dialogs
+from mpviewer.gui.theme import THEMES, apply_theme, plain_label
+
+if TYPE_CHECKING:
+    from mpviewer.gui.window import Window
+
+RECENT_FILES = 10
+ABOUT = """mpviewer {}
+Finds, names and measures microplastics in micro-FTIR maps.
+
+The code is under the MIT licence and the model under CC BY-SA 4.0. MODEL_CARD.md credits the people whose spectra \
+it learned from."""
+
+
+class Commands(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._stored = window, window.workspace, QSettings()
+        self._conditions: dict[QAction, Callable[[], object]] = {}
+        self.actions: dict[str, QAction] = {}
+        self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100, value=100, accessibleName="Overlay opacity")
+        self.strictness = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=99, accessibleName="Strictness")
+        self._limit = plain_label(faint=True)
+        for build in (self._file_menu, self._view_menu, self._analysis_menu, self._spectrum_menu):
+            build()
+        self._add(window.menuBar().addMenu("&Help"), "&About mpviewer", self._about)
+        self._toolbar()
+        workspace, selection = self._workspace, window.selection
+        workspace.opened.connect(self._remember)
+        for signal in (
+            *(workspace.analysed, workspace.model_loaded, workspace.opening.busy_changed),
+            *(workspace.classifying.busy_changed, selection.changed, selection.pins_changed),
+            *(window.display.overlay_changed, window.map_view.marking_changed),
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        run: Callable[[], object],
+        keys: str = "",
+        needs: Callable[[], object] | None = None,
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        action.setToolTip(action.toolTip() + f" ({keys.split()[0]})" if keys else "")
+        action.triggered.connect(lambda: run())
+        if needs:
+            self._conditions[action] = needs
+        self.actions[text.replace("&", "").rstrip("…")] = action
+        return action
+
+    def _add_switch(
+        self, menu: QMenu, text: str, run: Callable[[], object], keys: str = "", on: bool = False
+    ) -> QAction:
+        action = self._add(menu, text, run, keys)
+        action.setCheckable(True)
+        action.setChecked(on)
+        return action
+
+    def _has_map(self) -> bool:
+        return self._workspace.map is not None
+
+    def _has_analysis(self) -> bool:
+        return self._workspace.analysis is not None
+
+    def _file_menu(self) -> None:
+        window, selection, menu = self._window, self._window.selection, self._window.menuBar().addMenu("&File")
+        self._add(menu, "&Open…", lambda: dialogs.ask_map(window, str(self._folder()), self._workspace.open), "Ctrl+O")
+        self.recent = menu.addMenu("Open &recent")
+        self._list_recent()
+        self._add(menu, "Open the simulated &demo", self._workspace.open_demo)
+        menu.addSeparator()
+        export = dialogs.ask_image_export
+        self._add(menu, "Export &image…", lambda: export(window, window.display, self._stem()), "Ctrl+E", self._has_map)
+        particles = partial(self._ask_csv, "particles", self.export_particles)
+        self._add(menu, "Export &particles…", particles, "Ctrl+Shift+E", self._has_analysis)
+        spectra = partial(self._ask_csv, "spectra", selection.export_spectra)
+        self._add(menu, "Export &spectra…", spectra, needs=lambda: selection.pins or selection.spectrum is not None)
+        menu.addSeparator()
+        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _view_menu(self) -> None:
+        window, menu, layers = self._window, self._window.menuBar().addMenu("&View"), QActionGroup(self)
+        for number, layer in enumerate(Layer, 1):
+            layers.addAction(self._add_switch(menu, layer.value, partial(window.display.set_layer, layer), str(number)))
+        menu.addSeparator()
+        self._add_switch(menu, "Particle &outlines", self._restyle, "O", on=True)
+        self._add_switch(menu, "Particle &numbers", self._restyle, "N", on=True)
+        self._add(menu, "Fainter overlay", lambda: self.opacity.setValue(self.opacity.value() - 10), "[")
+        self._add(menu, "Stronger overlay", lambda: self.opacity.setValue(self.opacity.value() + 10), "]")
+        menu.addSeparator()
+        self._add(menu, "Zoom &in", partial(window.map_view.zoom, 1.5), "+ =", self._has_map)
+        self._add(menu, "Zoom o&ut", partial(window.map_view.zoom, 1 / 1.5), "-", self._has_map)
+        self._add(menu, "&Zoom to selection", window.map_view.zoom_to_selection, "Z", lambda: window.selection.pixel)
+        self._add(menu, "&Fit to window", window.fit, "F", self._has_map)
+        menu.addSeparator()
+        themes, group = menu.addMenu("&Theme"), QActionGroup(self)
+        for name in THEMES:
+            chosen = name == self._stored.value("theme", THEMES[0])
+            group.addAction(self._add_switch(themes, name, partial(self._set_theme, name), on=chosen))
+
+    def _analysis_menu(self) -> None:
+        window, workspace, menu = self._window, self._workspace, self._window.menuBar().addMenu("&Analysis")
+        self._add(menu, "&Classify again", workspace.classify, "F5", self._has_map)
+        self._add(
+            menu, "C&ancel", workspace.cancel, "Esc", lambda: workspace.opening.busy or workspace.classifying.busy
+        )
+        menu.addSeparator()
+        self._add(menu, "&Next particle", partial(window.table.step, 1), "J", self._has_analysis)
+        self._add(menu, "&Previous particle", partial(window.table.step, -1), "K", self._has_analysis)
+        menu.addSeparator()
+        self._add(
+            menu, "&Stricter", lambda: self.strictness.setValue(self.strictness.value() + 5), ".", self._has_analysis
+        )
+        self._add(
+            menu, "&Less strict", lambda: self.strictness.setValue(self.strictness.value() - 5), ",", self._has_analysis
+        )
+        self._add(menu, "&Default strictness", partial(workspace.set_max_uncertainty, None), needs=self._has_analysis)
+        menu.addSeparator()
+        self._conditions[self._add_switch(menu, "Mark &bare filter", self._mark, "B")] = self._has_map
+        self._add(
+            menu,
+            "&Forget marked filter",
+            partial(workspace.set_bare_filter, ()),
+            needs=lambda: workspace.settings.bare_filter,
+        )
+        self._add(menu, "Pi&xel size…", self._ask_pixel_size, needs=self._has_map)
+
+    def _spectrum_menu(self) -> None:
+        selection, view, menu = (
+            self._window.selection,
+            self._window.spectrum_view,
+            self._window.menuBar().addMenu("&Spectrum"),
+        )
+        self._add(menu, "&Pin or unpin", selection.toggle_pin, "P", lambda: selection.spectrum is not None)
+        self._add(menu, "&Clear pins", selection.clear_pins, "Shift+P", lambda: selection.pins)
+        self._add_switch(menu, "Show &evidence", lambda: view.set_evidence_shown(not view.show_evidence), "E", on=True)
+
+    def _toolbar(self) -> None:
+        bar = self._window.addToolBar("Tools")
+        bar.setMovable(False)
+        bar.toggleViewAction().setVisible(False)
+        bar.addAction(self.actions["Open"])
+        bar.addSeparator()
+        bar.addActions([self.actions[layer.value] for layer in Layer])
+        spacer = QWidget()
+        spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(spacer)
+        self.opacity.setToolTip("Fade the overlay to see the band image beneath it")
+        self.strictness.setToolTip("Stricter calls more pixels unknown, and fewer by a wrong name")
+        for title, slider in (("Opacity", self.opacity), ("Strictness", self.strictness)):
+            slider.setFixedWidth(110)
+            bar.addWidget(plain_label(f"   {title} "))
+            bar.addWidget(slider)
+        bar.addWidget(self._limit)
+        bar.addSeparator()
+        bar.addAction(self.actions["Export image"])
+        self.opacity.valueChanged.connect(self._restyle)
+        self.strictness.valueChanged.connect(lambda value: self._workspace.set_max_uncertainty((100 - value) / 100))
+
+    def _refresh(self) -> None:
+        for action, condition in self._conditions.items():
+            action.setEnabled(bool(condition()))
+        self.actions[self._window.display.layer.value].setChecked(True)
+        self.actions["Mark bare filter"].setChecked(self._window.map_view.box.marking)
+        limit = self._workspace.max_uncertainty
+        self.strictness.setEnabled(limit is not None)
+        if limit is not None:
+            self.strictness.blockSignals(True)
+            self.strictness.setValue(round(100 * (1 - limit)))
+            self.strictness.blockSignals(False)
+            self._limit.setText(f" unknown above {limit:.2f} ")
+
+    def _restyle(self) -> None:
+        switches = (self.actions[name].isChecked() for name in ("Particle outlines", "Particle numbers"))
+        self._window.display.set_style(self.opacity.value() / 100, *switches)
+
+    def _set_theme(self, name: str) -> None:
+        self._stored.setValue("theme", name)
+        apply_theme(name)
+
+    def _mark(self) -> None:
+        self._window.map_view.set_marking(marking := not self._window.map_view.box.marking)
+        self._workspace.said.emit("Drag a rectangle over a patch that has nothing but filter" * marking)
+
+    def _about(self) -> None:
+        dialogs.show_message(self._window, ABOUT.format(version("mpviewer")))
+
+    def _ask_pixel_size(self) -> None:
+        assert self._workspace.map
+        dialogs.ask_pixel_size(self._window, self._workspace.map.pixel_size_um, self._workspace.set_pixel_size)
+
+    def _ask_csv(self, what: str, write: Callable[[Path], object]) -> None:
+        stem = self._stem()
+        dialogs.ask_target(self._window, f"Export {what}", stem.with_name(f"{stem.name} {what}.csv"), write)
+
+    def export_particles(self, path: Path) -> None:
+        """All of them, whatever the table's filter."""
+        assert self._workspace.analysis
+        self._workspace.export(path, partial(write_particles, path, self._workspace.analysis.particles))
+
+    def _recent_files(self) -> list[str]:
+        return cast(list[str], self._stored.value("recent", [], list))
+
+    def _folder(self) -> Path:
+        return next((Path(name).parent for name in self._recent_files()), Path.home())
+
+    def _stem(self) -> Path:
+        assert self._workspace.map
+        return self._folder() / self._workspace.map.path.stem
+
+    def _remember(self) -> None:
+        assert self._workspace.map
+        if not self._workspace.is_temporary(path := self._workspace.map.path):
+            self._stored.setValue("recent", list(dict.fromkeys([str(path), *self._recent_files()]))[:RECENT_FILES])
+            self._list_recent()
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for name in self._recent_files():
+            self.recent.addAction(name.replace("&", "&&")).triggered.connect(
+                lambda *_, name=name: self._workspace.open(Path(name))
+            )
+        self.recent.setEnabled(not self.recent.isEmpty())

@@ -1,0 +1,132 @@
+"""The window's questions and messages. None blocks: each calls back when it is answered."""
+
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QFormLayout,
+    QMessageBox,
+    QWidget,
+)
+
+from mpviewer.errors import InputError, describe
+from mpviewer.export.annotations import FigureOptions
+from mpviewer.export.layers import Layer
+from mpviewer.formats.opening import READERS
+from mpviewer.formats.units import Unit
+from mpviewer.gui.display import Display
+from mpviewer.gui.theme import plain_label
+
+IMAGE_FORMATS = ("png", "svg", "pdf")
+
+
+def _open(dialog: QDialog) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+
+
+def show_message(parent: QWidget, text: str, icon: QMessageBox.Icon = QMessageBox.Icon.NoIcon, log: str = "") -> None:
+    if not any(box.isVisible() and box.text() == text for box in parent.findChildren(QMessageBox)):
+        box = QMessageBox(icon, "mpviewer", text, QMessageBox.StandardButton.Ok, parent)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setDetailedText(log)
+        _open(box)
+
+
+def show_error(parent: QWidget, error: BaseException) -> None:
+    if isinstance(error, InputError | OSError):
+        show_message(parent, describe(error), QMessageBox.Icon.Warning)
+    else:
+        text = "Something went wrong inside mpviewer. The details hold a log that you can copy into a report."
+        show_message(parent, text, QMessageBox.Icon.Critical, "".join(traceback.format_exception(error)))
+
+
+def ask_map(parent: QWidget, folder: str, chosen: Callable[[Path], object]) -> None:
+    patterns = " ".join(f"*{case}" for suffix in READERS for case in (suffix, suffix.upper()))
+    dialog = QFileDialog(parent, "Open a map", folder, f"OMNIC and ENVI maps ({patterns});;All files (*)")
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    _open(dialog)
+
+
+def ask_target(parent: QWidget, title: str, suggestion: Path, chosen: Callable[[Path], object]) -> None:
+    kind = suggestion.suffix[1:]
+    dialog = QFileDialog(parent, title, str(suggestion), f"{kind.upper()} files (*.{kind})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(kind)
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    _open(dialog)
+
+
+def _ask(parent: QWidget, title: str, text: str, fields: dict[str, QWidget], accepted: Callable[[], object]) -> None:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    form, label = QFormLayout(dialog), plain_label(text)
+    label.setWordWrap(True)
+    form.addRow(label)
+    for name, field in fields.items():
+        form.addRow(name, field)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    form.addRow(buttons)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    dialog.accepted.connect(accepted)
+    _open(dialog)
+
+
+def _choice(options: dict[str, object], current: object) -> QComboBox:
+    box = QComboBox()
+    for text, value in options.items():
+        box.addItem(text, value)
+    box.setCurrentIndex(max(0, box.findData(current)))
+    return box
+
+
+def ask_unit(parent: QWidget, path: Path, chosen: Callable[[str], object]) -> None:
+    units = _choice({unit.axis_title: str(unit) for unit in Unit}, None)
+    text = f"{path.name} does not say what its values are."
+    _ask(parent, "Unit", text, {"&Values": units}, lambda: chosen(units.currentData()))
+
+
+def ask_pixel_size(
+    parent: QWidget, size: tuple[float, float] | None, chosen: Callable[[tuple[float, float]], object]
+) -> None:
+    width, height = (QDoubleSpinBox(suffix=" µm", decimals=3, minimum=0.001, maximum=10000) for _ in range(2))
+    for box, side in zip((width, height), size or (1, 1), strict=True):
+        box.setValue(side)
+    text = "The distance between neighbouring spectra. Every size follows from it."
+    _ask(
+        parent,
+        "Pixel size",
+        text,
+        {"&Width": width, "&Height": height},
+        lambda: chosen((width.value(), height.value())),
+    )
+
+
+def ask_image_export(parent: QWidget, display: Display, stem: Path) -> None:
+    available = list(Layer) if display.workspace.analysis else [Layer.BAND]
+    layer = _choice({each.value: each.name for each in available}, display.layer.name)
+    kind = _choice({name.upper(): name for name in IMAGE_FORMATS}, None)
+    dpi = _choice({f"{dots} dpi": dots for dots in (150, 300, 600)}, FigureOptions.dpi)
+    outlines, numbers = QCheckBox(checked=display.outlines), QCheckBox(checked=display.numbers)
+
+    def accepted() -> None:
+        chosen = Layer[layer.currentData()]
+        options = FigureOptions(dpi.currentData(), outlines.isChecked(), numbers.isChecked(), display.hidden)
+        name = f"{stem.name} {chosen.value.lower()}.{kind.currentData()}"
+        ask_target(
+            parent, "Export image", stem.with_name(name), lambda path: display.export_image(path, chosen, options)
+        )
+
+    fields = {"&Layer": layer, "&Format": kind, "&Resolution": dpi, "&Outlines": outlines, "&Numbers": numbers}
+    _ask(parent, "Export image", "The whole map, with its legend and scale bar.", fields, accepted)

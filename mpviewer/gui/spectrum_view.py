@@ -1,0 +1,196 @@
+"""The selected spectrum as stored, with pinned ones, the class's template, and the evidence for the class."""
+
+from itertools import cycle
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter
+
+from mpviewer.export.layers import Layer, class_title
+from mpviewer.formats.units import from_absorbance
+from mpviewer.gui.display import Display
+from mpviewer.gui.selection import Selection
+from mpviewer.gui.theme import AGAINST, FOR, PIN_COLOURS
+from mpviewer.materials import MATERIALS
+from mpviewer.model.assignments import CHARACTERISTIC_BANDS
+
+HEADROOM = 0.3  # of the spectra's height, for the key and the bands' names
+FAINTEST_EVIDENCE = 0.08  # of the strongest
+
+
+def _drawable(spectrum: np.ndarray) -> np.ndarray:
+    """A value that marks missing data becomes a gap."""
+    return np.where(np.abs(spectrum) < 1e6, spectrum, np.nan).astype(float)
+
+
+class SpectrumView(pg.PlotWidget):
+    def __init__(self, display: Display, selection: Selection) -> None:
+        super().__init__(enableMenu=False)
+        self._workspace, self._display, self._selection = display.workspace, display, selection
+        self.show_evidence = True
+        self.setAccessibleName("Spectrum")
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # the evidence is drawn in the background
+        self._box = self.getViewBox()
+        self._box.invertX(True)
+        self._box.setMouseEnabled(y=False)
+        self._box.sigXRangeChanged.connect(self._fit_height)
+        self.hideButtons()
+        self.getAxis("left").setWidth(58)
+        self.template, self.curve = (pg.PlotCurveItem(connect="finite", antialias=True) for _ in range(2))
+        self.pinned: list[pg.PlotCurveItem] = []
+        self.band = pg.LinearRegionItem(brush=pg.mkBrush(128, 128, 128, 45), hoverBrush=pg.mkBrush(128, 128, 128, 80))
+        self.band.setToolTip("Drag this band, or its edges, to choose the band image")
+        for item in (self.band, self.template, self.curve):
+            self.addItem(item)
+        self.band.sigRegionChanged.connect(self._band_dragged)
+        self._workspace.opened.connect(self._start_over)
+        selection.changed.connect(self._show)
+        selection.pins_changed.connect(self._show_pins)
+        self._restyle()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and "band" in vars(self):
+            self._restyle()
+        super().changeEvent(event)
+
+    def _restyle(self) -> None:
+        palette = self.palette()
+        self.setBackground(palette.base().color())
+        self.curve.setPen(palette.text().color())
+        for line in self.band.lines:
+            line.setPen(palette.placeholderText().color())
+        for side in ("left", "bottom"):
+            axis = self.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(palette.mid().color())
+            axis.setTextPen(palette.placeholderText().color())
+
+    def _start_over(self) -> None:
+        assert self._workspace.map
+        low, high = self._workspace.map.wavenumber[[0, -1]]
+        self.band.blockSignals(True)
+        self.band.setBounds((low, high))
+        self.band.setRegion(self._display.band)
+        self.band.blockSignals(False)
+        self.setLabels(left=self._workspace.map.unit.axis_title, bottom="Wavenumber (cm⁻¹)")
+        self._box.setLimits(xMin=low, xMax=high)
+        self.fit()
+
+    def fit(self) -> None:
+        if self._workspace.map:
+            self._box.setXRange(*self._workspace.map.wavenumber[[0, -1]], padding=0)
+
+    def _band_dragged(self) -> None:
+        self._display.set_band(self.band.getRegion())
+        if self._display.layer is not Layer.BAND and self._display.opacity > 0.9:  # or nothing would be seen to change
+            self._display.set_layer(Layer.BAND)
+
+    def set_evidence_shown(self, shown: bool) -> None:
+        self.show_evidence = shown
+        self.viewport().update()
+
+    def _plot(self, curve: pg.PlotCurveItem, values: np.ndarray | None) -> None:
+        if values is None or not self._workspace.map or not np.isfinite(values := _drawable(values)).any():
+            curve.setData([], [])
+        else:
+            curve.setData(self._workspace.map.wavenumber, values, connect="finite")
+
+    def _show(self) -> None:
+        inspection, spectral_map = self._selection.inspection, self._workspace.map
+        match = inspection and inspection.matches.get(inspection.material)
+        self._plot(self.curve, self._selection.spectrum)
+        self._plot(
+            self.template, from_absorbance(match.absorbance, spectral_map.unit) if match and spectral_map else None
+        )
+        if match:
+            self.template.setPen(MATERIALS[match.material].colour)
+        self._fit_height()
+
+    def _show_pins(self) -> None:
+        while self.pinned:
+            self.removeItem(self.pinned.pop())
+        for (_, spectrum), colour in zip(self._selection.pins.values(), cycle(PIN_COLOURS)):
+            self.pinned.append(curve := pg.PlotCurveItem(pen=colour, antialias=True))
+            curve.setZValue(-1)
+            self._plot(curve, spectrum)
+            self.addItem(curve)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        """To the measured spectra in view. The template does not count, so the picture holds still when it arrives."""
+        low, high = self._box.viewRange()[0]
+        curves = [curve.getData() for curve in (self.curve, *self.pinned)]
+        values = np.concatenate([y[(x >= low) & (x <= high) & np.isfinite(y)] for x, y in curves], dtype=float)
+        if len(values):
+            height = float(np.ptp(values)) or 1.0
+            self._box.setYRange(values.min() - 0.05 * height, values.max() + HEADROOM * height, padding=0)
+        self.viewport().update()
+
+    def _x(self, wavenumber: float) -> float:
+        return float(self._box.mapViewToScene(pg.Point(wavenumber, 0)).x())
+
+    def drawBackground(self, painter: QPainter, exposed: QRectF) -> None:
+        super().drawBackground(painter, exposed)
+        inspection, area = self._selection.inspection, self._box.sceneBoundingRect()
+        if self.show_evidence and inspection and (evidence := inspection.evidence):
+            for (low, high), value in zip(
+                evidence.edges, evidence.value / np.abs(evidence.value).max().clip(0.1), strict=True
+            ):
+                if abs(value) > FAINTEST_EVIDENCE:
+                    colour = QColor(FOR if value > 0 else AGAINST)
+                    colour.setAlphaF(0.4 * abs(value))
+                    strip = QRectF(self._x(high), area.top(), self._x(low) - self._x(high), area.height()) & area
+                    painter.fillRect(strip, colour)
+                    if value < 0:  # hatched, so that colour is not the only sign
+                        painter.fillRect(strip, QBrush(colour, Qt.BrushStyle.BDiagPattern))
+
+    def _key(self) -> list[tuple[str, QColor]]:
+        selection, inspection = self._selection, self._selection.inspection
+        key = [(f"— {selection.name}", self.palette().text().color())] if selection.spectrum is not None else []
+        if inspection and (match := inspection.matches.get(inspection.material)):
+            key.append(
+                (f"— {class_title(match.material)} template ({match.form})", QColor(MATERIALS[match.material].colour))
+            )
+        if self.show_evidence and inspection and inspection.evidence:
+            key += [(f"■ for {class_title(inspection.material)}", QColor(FOR)), ("▨ against", QColor(AGAINST))]
+        return key + [(f"— {name}", QColor(colour)) for name, colour in zip(selection.pins, cycle(PIN_COLOURS))]
+
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
+        area, font, key = self._box.sceneBoundingRect(), painter.font(), self._key()
+        painter.save()
+        painter.setClipRect(area)
+        painter.setPen(self.palette().placeholderText().color())
+        if not key:
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Click a pixel to see its spectrum")
+        font.setPointSizeF(0.85 * font.pointSizeF())
+        painter.setFont(font)
+        metrics, x, y = painter.fontMetrics(), area.left() + 8, area.top()
+        for text, colour in key:
+            if x + metrics.horizontalAdvance(text) > area.right():
+                x, y = area.left() + 8, y + metrics.height()
+            for part, ink in ((text[:2], colour), (text[2:] + "     ", self.palette().text().color())):
+                painter.setPen(ink)
+                painter.drawText(int(x), int(y + metrics.height()), part)
+                x += metrics.horizontalAdvance(part)
+        if self.show_evidence and (inspection := self._selection.inspection):
+            self._name_bands(
+                painter, CHARACTERISTIC_BANDS.get(inspection.material, {}), y + 1.4 * metrics.height(), area
+            )
+        painter.restore()
+
+    def _name_bands(self, painter: QPainter, bands: dict[int, str], top: float, area: QRectF) -> None:
+        metrics, placed = painter.fontMetrics(), list[QRectF]()
+        painter.setPen(self.palette().placeholderText().color())
+        for wavenumber, name in bands.items():
+            text, x = f"{wavenumber} {name}", self._x(wavenumber)
+            width = metrics.horizontalAdvance(text) + 6
+            if area.left() <= x <= area.right():
+                label = QRectF(x if x + width < area.right() else x - width, top, width, metrics.height() - 1)
+                while any(label.intersects(other) for other in placed):
+                    label.translate(0, metrics.height())
+                placed.append(label)
+                painter.drawLine(int(x), int(label.top() + 2), int(x), int(label.bottom() + 3))
+                painter.drawText(label, Qt.AlignmentFlag.AlignCenter, text)

@@ -1,0 +1,71 @@
+"""The status bar: what is going on, what is under the cursor, and where the model runs."""
+
+from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QStatusBar
+
+from mpviewer.gui.selection import Pixel
+from mpviewer.gui.theme import plain_label
+from mpviewer.gui.verdict import pixel_answer
+from mpviewer.gui.workspace import Workspace
+
+MESSAGE_MS = 8000
+
+
+class Status(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.activity, self.readout, self.device = plain_label(), plain_label(), plain_label(faint=True)
+        self.progress, self.cancel = QProgressBar(maximumWidth=160, maximumHeight=16), QPushButton("Cancel")
+        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setMinimumHeight(self.cancel.sizeHint().height() + 6)  # or the map would jump when the button goes
+        self.addWidget(self.activity)
+        self.addWidget(self.readout, 1)
+        for widget in (self.progress, self.cancel, self.device):
+            self.addPermanentWidget(widget)
+        self.cancel.clicked.connect(workspace.cancel)
+        workspace.said.connect(self._say)
+        lanes = workspace.opening, workspace.classifying, workspace.exporting
+        for signal in (
+            workspace.progressed,
+            workspace.analysed,
+            workspace.model_loaded,
+            *(x.busy_changed for x in lanes),
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _say(self, text: str) -> None:
+        self.showMessage(text, MESSAGE_MS)
+
+    def _activity(self) -> str:
+        workspace = self._workspace
+        if workspace.opening.busy or workspace.exporting.busy:
+            return "Opening…" if workspace.opening.busy else "Exporting…"
+        if workspace.classifying.busy:
+            return "Classifying…" if workspace.model else "Loading the model…"
+        if analysis := workspace.analysis:
+            total, plastic = len(analysis.particles), sum(particle.plastic for particle in analysis.particles)
+            return f"{total:,} particle{'s' * (total != 1)}, {plastic:,} of plastic"
+        return "Not classified. Press F5 to classify." if workspace.map else ""
+
+    def _refresh(self) -> None:
+        workspace, spectral_map = self._workspace, self._workspace.map
+        cancellable = workspace.opening.busy or (workspace.classifying.busy and spectral_map is not None)
+        counting = spectral_map and workspace.classifying.busy and workspace.pixels
+        self.progress.setRange(0, spectral_map.spectrum_number.size if spectral_map and counting else 0)
+        self.progress.setValue(workspace.pixels_done)
+        self.progress.setVisible(cancellable or workspace.exporting.busy)
+        self.cancel.setVisible(cancellable)
+        self.activity.setText(self._activity())
+        self.device.setText(f"{workspace.model.name} on {workspace.model.device_title}" if workspace.model else "")
+
+    def show_pixel(self, pixel: Pixel | None) -> None:
+        spectral_map, analysis, parts = self._workspace.map, self._workspace.analysis, []
+        if pixel and spectral_map:
+            parts.append("Row {}, column {}".format(*pixel))
+            if spectral_map.stage_um is not None and spectral_map.spectrum_number[pixel] >= 0:
+                parts.append("stage {:.0f}, {:.0f} µm".format(*spectral_map.stage_um[pixel]))
+            parts.append(", ".join(filter(None, pixel_answer(self._workspace, pixel))))
+            if analysis and analysis.particle_id[pixel]:
+                parts.append(f"particle {analysis.particle_id[pixel]}")
+        self.readout.setText("".join(f"  ·  {part}" for part in parts if part))

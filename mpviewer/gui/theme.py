@@ -1,0 +1,73 @@
+"""Light and dark, and the small drawn things that views share."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtWidgets import QApplication, QLabel
+
+THEMES = ("System", "Light", "Dark")
+PIN_COLOURS = ("#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8cff", "#b3a000")
+FOR, AGAINST = "#1fa187", "#e0524d"
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    base: str
+    text: str
+    faint: str
+    line: str
+    accent: str
+    selected: str
+
+
+LIGHT = Colours("#f3f4f6", "#ffffff", "#1c2128", "#626b76", "#d3d8de", "#0b69c7", "#bcd9f7")
+DARK = Colours("#22262c", "#16191d", "#e4e7eb", "#98a1ac", "#3a414a", "#4c9be8", "#33475e")
+
+
+def apply_theme(name: str) -> None:
+    dark = name == "Dark" or (name != "Light" and QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark)
+    colours, role = DARK if dark else LIGHT, QPalette.ColorRole
+    palette = QPalette(QColor(colours.window))
+    for colour, roles in {
+        colours.window: (role.AlternateBase, role.ToolTipBase),
+        colours.base: (role.Base,),
+        colours.text: (role.Text, role.WindowText, role.ButtonText, role.ToolTipText, role.HighlightedText),
+        colours.faint: (role.PlaceholderText,),
+        colours.line: (role.Mid,),
+        colours.accent: (role.Accent, role.Link),
+        colours.selected: (role.Highlight,),
+    }.items():
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.faint))
+    QApplication.setPalette(palette)
+
+
+def plain_label(text: str = "", faint: bool = False, bold: bool = False, scale: float = 1) -> QLabel:
+    """A label that never reads its text as markup."""
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText)
+    font = label.font()
+    font.setBold(bold)
+    font.setPointSizeF(font.pointSizeF() * scale)
+    label.setFont(font)
+    if faint:
+        label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return label
+
+
+@cache
+def swatch(colour: str) -> QIcon:
+    image = QPixmap(48, 48)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor("#808080"))
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(5, 5, 38, 38, 8, 8)
+    icon = QIcon(image)
+    icon.addPixmap(image, QIcon.Mode.Selected)  # a colour must not change with the selection
+    return icon

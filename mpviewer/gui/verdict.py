@@ -1,0 +1,94 @@
+"""What the model says of the selection: its answer, the likeliest classes and the library's second opinion."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+
+from mpviewer.analysis.pixels import PENDING
+from mpviewer.export.layers import QUALITY, class_title
+from mpviewer.gui.selection import Pixel, Selection
+from mpviewer.gui.theme import plain_label, swatch
+from mpviewer.gui.workspace import Workspace
+from mpviewer.materials import FILTER, INVALID, MATERIALS, UNKNOWN
+
+SHOWN = 3  # of the model's classes, and of the library's
+
+
+def pixel_answer(workspace: Workspace, pixel: Pixel) -> tuple[str, str]:
+    """The pixel's class, and what else there is to say of it. Both are empty until it is classified."""
+    pixels, limit = workspace.pixels, workspace.max_uncertainty
+    if pixels is None or limit is None or pixels.best_match[pixel] == PENDING:
+        return "", ""
+    name = pixels.class_names[pixels.classes(limit, pixel)]
+    title = class_title(name, workspace.analysis.filter_materials if workspace.analysis else ())
+    if name in (FILTER, INVALID):
+        return title, "matches the bare filter" if name == FILTER else "flat, or too little of it was measured"
+    flags = [text.lower() for flag, (text, _) in QUALITY.items() if flag == pixels.quality[pixel]]
+    return title, ", ".join([f"uncertainty {pixels.uncertainty[pixel]:.2f}", *flags])
+
+
+class Verdict(QWidget):
+    def __init__(self, selection: Selection) -> None:
+        super().__init__()
+        self._selection = selection
+        self.answer, self.details = plain_label(bold=True, scale=1.25), plain_label(faint=True)
+        self.details.setWordWrap(True)
+        self.classes = QTreeWidget(rootIsDecorated=False, accessibleName="Likeliest classes")
+        self.classes.setHeaderLabels(["Class", "Model", "Hit quality"])
+        header = self.classes.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.classes.headerItem().setToolTip(1, "The model's probability")
+        self.classes.headerItem().setToolTip(2, "Correlation with the class's best template; 1 is perfect")
+        self.classes.setToolTip("Choose a class to see its template and evidence")
+        layout = QVBoxLayout(self, spacing=3)
+        layout.setContentsMargins(8, 4, 0, 0)
+        for widget in (self.answer, self.details, self.classes):
+            layout.addWidget(widget)
+        self.classes.currentItemChanged.connect(self._choose)
+        selection.changed.connect(self._show)
+        selection.workspace.analysed.connect(self._show_answer)
+        selection.workspace.progressed.connect(self._show_answer)
+
+    def _show_answer(self) -> None:
+        selection, particle = self._selection, self._selection.particle
+        if selection.whole_particle and particle:
+            title = f"Particle {particle.id}: {class_title(particle.material)}"
+            details = [f"{particle.vote_share:.0%} of the vote", f"uncertainty {particle.uncertainty:.2f}"]
+            details += [f"runner-up {class_title(particle.runner_up)}"] if particle.runner_up else []
+        elif selection.pixel:
+            title, detail = pixel_answer(selection.workspace, selection.pixel)
+            details = [detail or "not classified yet"] + ([f"in particle {particle.id}"] if particle else [])
+        else:
+            title, details = "", []
+        self.answer.setText(title or "No answer yet" * bool(selection.pixel))
+        self.details.setText(", ".join(details))
+
+    def _show(self) -> None:
+        self._show_answer()
+        self.classes.blockSignals(True)
+        self.classes.clear()
+        if inspection := self._selection.inspection:
+            chances = inspection.probability | {UNKNOWN: max(0.0, 1 - sum(inspection.probability.values()))}
+            likely = [name for name in list(chances)[:SHOWN] if chances[name] >= 0.005]
+            names = dict.fromkeys([*likely, *list(inspection.matches)[:SHOWN], inspection.material, UNKNOWN])
+            for name in sorted(names, key=lambda name: -round(chances[name], 2)):
+                match = inspection.matches.get(name)
+                title = "None of the classes" if name == UNKNOWN else class_title(name)
+                item = QTreeWidgetItem(
+                    self.classes, [title, f"{chances[name]:.0%}", f"{match.quality:.2f}" if match else ""]
+                )
+                item.setIcon(0, swatch(MATERIALS[name].colour))
+                item.setToolTip(0, MATERIALS[name].title)
+                item.setData(0, Qt.ItemDataRole.UserRole, name)
+                for column in (1, 2):
+                    item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                if name == UNKNOWN:
+                    item.setFlags(Qt.ItemFlag.NoItemFlags)
+                elif name == inspection.material:
+                    self.classes.setCurrentItem(item)
+        self.classes.blockSignals(False)
+
+    def _choose(self, item: QTreeWidgetItem | None) -> None:
+        if item:
+            self._selection.compare_with(item.data(0, Qt.ItemDataRole.UserRole))

@@ -1,0 +1,139 @@
+"""The window: lays the views out and joins them to the workspace."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QPushButton, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from mpviewer.gui import dialogs
+from mpviewer.gui.commands import Commands
+from mpviewer.gui.display import Display
+from mpviewer.gui.legend import Legend
+from mpviewer.gui.map_view import MapView
+from mpviewer.gui.particle_table import ParticleTable
+from mpviewer.gui.selection import Selection
+from mpviewer.gui.spectrum_view import SpectrumView
+from mpviewer.gui.status import Status
+from mpviewer.gui.theme import plain_label
+from mpviewer.gui.verdict import Verdict
+from mpviewer.gui.workspace import Workspace
+
+SIMULATED_NOTE = (
+    "This filter is simulated from the model's own templates. It is not a measurement, and no test of accuracy."
+)
+NO_SIZE_NOTE = "The file gives no pixel size, so sizes are in pixels. Set it under Analysis > Pixel size."
+
+
+def _split(orientation: Qt.Orientation, first: QWidget, second: QWidget, sizes: list[int]) -> QSplitter:
+    """When the window grows, the first part takes most of the room."""
+    splitter = QSplitter(orientation, childrenCollapsible=False)
+    for widget in (first, second):
+        splitter.addWidget(widget)
+    splitter.setStretchFactor(0, 1)
+    splitter.setSizes(sizes)
+    return splitter
+
+
+class Window(QMainWindow):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        workspace.setParent(self)
+        self.display, self.selection = Display(workspace), Selection(workspace)
+        self.map_view, self.spectrum_view = (
+            MapView(self.display, self.selection),
+            SpectrumView(self.display, self.selection),
+        )
+        self.legend, self.table, self.verdict = (
+            Legend(self.display),
+            ParticleTable(self.selection),
+            Verdict(self.selection),
+        )
+        self.status, self.notes = Status(workspace), plain_label()
+        self.commands, self._pages = Commands(self), QStackedWidget()
+        self._pages.addWidget(self._welcome())
+        self._pages.addWidget(self._workbench())
+        self.setCentralWidget(self._pages)
+        self.setStatusBar(self.status)
+        self.setWindowTitle("mpviewer")
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.restoreGeometry(QSettings().value("geometry", QByteArray()))
+        self.map_view.hovered.connect(self.status.show_pixel)
+        self.table.activated.connect(self.map_view.zoom_to_selection)
+        workspace.opened.connect(self._show_map)
+        workspace.analysed.connect(self._show_notes)
+        workspace.failed.connect(self._show_error)
+        workspace.unit_needed.connect(self._ask_unit)
+
+    def _welcome(self) -> QWidget:
+        page, buttons = QWidget(), QHBoxLayout()
+        buttons.addStretch()
+        for text, name in (("Open a map…", "Open"), ("Try a simulated filter", "Open the simulated demo")):
+            buttons.addWidget(button := QPushButton(text, minimumWidth=180, minimumHeight=36))
+            button.clicked.connect(self.commands.actions[name].trigger)
+        buttons.addStretch()
+        layout = QVBoxLayout(page, spacing=14)
+        layout.addStretch(3)
+        layout.addWidget(plain_label("Drop a micro-FTIR map here", scale=2), alignment=Qt.AlignmentFlag.AlignHCenter)
+        hint = "A Thermo OMNIC .map, or an ENVI .hdr with its data. Every pixel is classified as soon as it opens."
+        layout.addWidget(plain_label(hint, faint=True), alignment=Qt.AlignmentFlag.AlignHCenter)
+        layout.addLayout(buttons)
+        layout.addStretch(4)
+        return page
+
+    def _workbench(self) -> QWidget:
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        side = _split(down, self.legend, self.table, [240, 320])
+        side.setStretchFactor(1, 2)
+        above = _split(across, self.map_view, side, [900, 470])
+        below = _split(across, self.spectrum_view, self.verdict, [1050, 320])
+        self.notes.setWordWrap(True)
+        self.notes.setStyleSheet("background: #fff1c2; color: #3d2f00; padding: 4px 8px; border-radius: 3px")
+        for view in (self.map_view, self.spectrum_view):
+            view.setAcceptDrops(False)  # so that a dropped file reaches the window
+            view.viewport().setAcceptDrops(False)
+        page = QWidget()
+        layout = QVBoxLayout(page, spacing=4)
+        layout.setContentsMargins(6, 4, 6, 0)
+        layout.addWidget(self.notes)
+        layout.addWidget(_split(down, above, below, [540, 230]), 1)
+        return page
+
+    def _show_map(self) -> None:
+        assert self.workspace.map
+        self.setWindowTitle(f"{self.workspace.map.name} – mpviewer".replace("[*]", "[*][*]"))
+        self._pages.setCurrentIndex(1)
+        self.map_view.setFocus()
+
+    def _show_notes(self) -> None:
+        if spectral_map := self.workspace.map:
+            notes = [SIMULATED_NOTE] * spectral_map.simulated + [NO_SIZE_NOTE] * (not spectral_map.pixel_size_um)
+            self.notes.setText("  ".join([*notes, *(self.workspace.analysis or spectral_map).notes]))
+            self.notes.setVisible(bool(self.notes.text()))
+
+    def _show_error(self, error: BaseException) -> None:
+        dialogs.show_error(self, error)
+
+    def _ask_unit(self, path: Path) -> None:
+        dialogs.ask_unit(self, path, partial(self.workspace.open, path))
+
+    def fit(self) -> None:
+        self.map_view.fit()
+        self.spectrum_view.fit()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.workspace.open(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        QSettings().setValue("geometry", self.saveGeometry())
+        self.hide()  # at once, even if a thread has to finish loading the model first
+        self.workspace.close()
+        super().closeEvent(event)

@@ -1,0 +1,171 @@
+"""The open map and its analysis, with no widgets. Views listen to its signals and call its methods."""
+
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+import mpviewer
+from mpviewer.analysis.pixels import Pixels
+from mpviewer.analysis.result import Analysis, Region, Settings
+from mpviewer.errors import InputError
+from mpviewer.formats.opening import open_map
+from mpviewer.formats.spectral_map import SpectralMap
+from mpviewer.formats.units import UnitNeededError
+from mpviewer.gui.jobs import Job, Lane
+
+if TYPE_CHECKING:
+    from mpviewer.model.classifier import Model
+
+
+class Workspace(QObject):
+    opened = Signal()  # another map
+    rescaled = Signal()  # the same map with another pixel size
+    progressed = Signal()  # more pixels are classified
+    analysed = Signal()  # `analysis` is new, changed or gone
+    model_loaded = Signal()
+    unit_needed = Signal(Path)
+    said = Signal(str)
+    failed = Signal(object)
+
+    def __init__(self, model_path: Path | None = None, device: str = "auto") -> None:
+        super().__init__()
+        self.map: SpectralMap | None = None
+        self.model: Model | None = None
+        self.pixels: Pixels | None = None  # fills in while the model runs
+        self.pixels_done = 0
+        self.analysis: Analysis | None = None
+        self.settings = Settings()
+        self._model_path, self._device, self._model_lock = model_path, device, threading.Lock()
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._lanes: list[Lane] = []
+        self.opening, self.classifying = self.lane("open"), self.lane("classify")
+        self.exporting = self.lane("export", queues=True)
+
+    def lane(self, name: str, queues: bool = False) -> Lane:
+        """A background thread that reports its errors here, and stops when the workspace closes."""
+        self._lanes.append(lane := Lane(self, name, queues))
+        lane.failed.connect(self.failed)
+        return lane
+
+    @property
+    def busy(self) -> bool:
+        return any(lane.busy for lane in self._lanes)
+
+    @property
+    def max_uncertainty(self) -> float | None:
+        if self.settings.max_uncertainty is None and self.model:
+            return self.model.file.calibration.max_uncertainty
+        return self.settings.max_uncertainty
+
+    def _load_model(self, job: Job) -> "Model":
+        """On a background thread: importing torch takes seconds."""
+        with self._model_lock:
+            if self.model is None:
+                self.model = mpviewer.load_model(self._model_path, self._device)
+        job.report(self.model_loaded.emit)
+        return self.model
+
+    def preload_model(self) -> None:
+        if self.model is None and not self.classifying.busy:
+            self.classifying.start(self._load_model)
+
+    def open(self, path: Path, unit: str | None = None, pixel_size_um: tuple[float, float] | None = None) -> None:
+        """If the file is refused, the open map and its analysis stay as they are."""
+
+        def work(job: Job) -> SpectralMap | None:
+            try:
+                return open_map(path, unit, pixel_size_um)
+            except UnitNeededError:
+                job.report(partial(self.unit_needed.emit, path))
+                return None
+
+        self.opening.start(work, self._show)
+
+    def open_demo(self) -> None:
+        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="mpviewer-", ignore_cleanup_errors=True)
+        path = Path(self._scratch.name, "demo.map")
+
+        def work(job: Job) -> SpectralMap:
+            from mpviewer.training.scenes import write_demo
+
+            if not path.exists():
+                write_demo(path, self._model_path, job.check)
+            return open_map(path)
+
+        self.opening.start(work, self._show)
+
+    def is_temporary(self, path: Path) -> bool:
+        return self._scratch is not None and path.is_relative_to(self._scratch.name)
+
+    def _show(self, spectral_map: SpectralMap | None) -> None:
+        if spectral_map:
+            self.map, self.pixels, self.analysis = spectral_map, None, None
+            self.settings = replace(self.settings, bare_filter=())
+            self.opened.emit()
+            self.classify()
+
+    def classify(self) -> None:
+        if (spectral_map := self.map) is None:
+            return
+        settings, self.pixels, self.pixels_done, self.analysis = self.settings, None, 0, None
+
+        def work(job: Job) -> Analysis:
+            def progress(pixels: Pixels, done: int) -> None:
+                if job.due():
+                    job.report(partial(self._progress, pixels, done))
+
+            return mpviewer.analyse(spectral_map, self._load_model(job), settings, progress)
+
+        self.classifying.start(work, self._finish)
+        self.analysed.emit()
+
+    def _progress(self, pixels: Pixels, done: int) -> None:
+        self.pixels, self.pixels_done = pixels, done
+        self.progressed.emit()
+
+    def _finish(self, analysis: Analysis) -> None:
+        self.pixels, self.analysis = analysis.pixels, analysis
+        if self.map and self.map.pixel_size_um and self.map.pixel_size_um != analysis.map.pixel_size_um:
+            self.analysis = analysis.with_pixel_size(self.map.pixel_size_um)  # it was set while the model ran
+        self.set_max_uncertainty(self.settings.max_uncertainty)
+
+    def cancel(self) -> None:
+        self.opening.cancel()
+        self.classifying.cancel()
+
+    def set_max_uncertainty(self, limit: float | None) -> None:
+        """None goes back to the model's own limit."""
+        self.settings = replace(self.settings, max_uncertainty=limit)
+        if self.analysis and self.max_uncertainty is not None:
+            self.analysis = self.analysis.with_max_uncertainty(self.max_uncertainty)
+        self.analysed.emit()
+
+    def set_bare_filter(self, regions: tuple[Region, ...]) -> None:
+        self.settings = replace(self.settings, bare_filter=regions)
+        self.classify()
+
+    def set_pixel_size(self, pixel_size_um: tuple[float, float]) -> None:
+        if self.map:
+            self.map = replace(self.map, pixel_size_um=pixel_size_um)
+            self.analysis = self.analysis and self.analysis.with_pixel_size(pixel_size_um)
+            self.rescaled.emit()
+            self.analysed.emit()
+
+    def export(self, path: Path, write: Callable[[], object]) -> None:
+        if self.map and path.resolve() in (self.map.path.resolve(), self.map.spectra.path.resolve()):
+            self.failed.emit(InputError("is the instrument's file, which is never written to", path))
+        else:
+            self.exporting.start(lambda job: write(), lambda _: self.said.emit(f"Saved {path}"))
+
+    def close(self) -> None:
+        self.cancel()
+        for lane in reversed(self._lanes):
+            lane.close()
+        if self._scratch:
+            self._scratch.cleanup()

@@ -1,0 +1,129 @@
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import map_of
+
+import mpviewer
+from mpviewer.cli.main import main
+from mpviewer.training.scenes import WAVENUMBER
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
+
+
+def table(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def test_info_describes_a_map(run, small_map):
+    described = json.loads(run("info", small_map.path, "--json")[1])
+    wanted = {"rows": 30, "columns": 50, "bands": 801, "wavenumber_min": 714, "wavenumber_max": 3800}
+    assert described | wanted | {"unit": "log(1/R)", "pixel_size_um": [25, 25]} == described
+    assert "pixel_size_um   5 x 2.5" in run("info", small_map.path, "--pixel-size", "5x2.5")[1]
+
+
+@pytest.mark.parametrize(
+    ("code", "absent"),
+    [
+        ("main(['info', sys.argv[1]])", ["torch", "PySide6", "scipy"]),
+        ("import mpviewer.gui.application", ["torch", "matplotlib"]),
+        ("main(['classify', sys.argv[1], '--out', 'out'])", ["PySide6"]),
+    ],
+)
+def test_nothing_waits_for_a_library_that_it_does_not_need(small_map, tmp_path, code, absent):
+    script = f"import sys\nfrom mpviewer.cli.main import main\n{code}\nprint([m for m in {absent} if m in sys.modules])"
+    no_display = {key: value for key, value in os.environ.items() if key not in ("DISPLAY", "QT_QPA_PLATFORM")}
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, small_map.path], cwd=tmp_path, env=no_display, text=True
+    )
+    assert output.splitlines()[-1] == "[]"
+
+
+def test_the_measured_map_gives_one_particle_of_cellulose_acetate(run, data, tmp_path):
+    assert run("classify", data / "instruments/envi/CA small UF.hdr", "--out", "out")[0] == 0
+    assert [row["material"] for row in table(tmp_path / "out/CA small UF/particles.csv")] == ["CA"]
+    assert (tmp_path / "out/CA small UF/map.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_folder_goes_on_past_a_bad_file_and_ends_non_zero(run, small_map, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.map").write_text("not a map")
+    shutil.copy(small_map.path, tmp_path / "in/=b.map")
+    shutil.copy(small_map.path, tmp_path / "in/c.map")
+    status, _, errors = run("classify", "in", "gone.map", "--out", "out")
+    assert status == 1
+    assert errors.splitlines()[0].endswith("a.map: is not an OMNIC map")
+    assert errors.splitlines()[1].startswith("mpviewer: gone.map: ")
+    assert [(row["map"], row["PE"], row["PP"]) for row in table(tmp_path / "out/counts.csv")] == [
+        ("'=b", "1", "1"),
+        ("c", "1", "1"),
+    ]
+    assert table(tmp_path / "out/all_particles.csv")[2:] == [
+        {"map": "c"} | row for row in table(tmp_path / "out/c/particles.csv")
+    ]
+
+
+def test_work_is_skipped_only_for_the_same_file_and_settings(run, cube, tmp_path):
+    def skipped(*options):
+        return "already done" in run("classify", "a.map", "--out", "out", *options)[1]
+
+    map_of(tmp_path / "a.map", cube)
+    assert [skipped(), skipped(), skipped("--force")] == [False, True, False]
+    assert [skipped("--max-uncertainty", 0.2), skipped("--max-uncertainty", 0.2), skipped()] == [False, True, False]
+    (tmp_path / "out/a/map.png").unlink()
+    assert not skipped()
+    map_of(tmp_path / "a.map", cube[:, :25])
+    assert [skipped(), skipped("--pixel-size", 10)] == [False, False]
+
+
+@pytest.mark.parametrize("runs", [[["one", "two"]], [["one"], ["two"], ["two", "one"]]], ids=["together", "apart"])
+def test_two_maps_of_one_name_never_overwrite_each_other(run, cube, tmp_path, runs):
+    for folder, values in (("one", cube), ("two", cube[:, :25])):
+        (tmp_path / folder).mkdir()
+        map_of(tmp_path / folder / "a.map", values)
+    for inputs in runs:
+        assert run("classify", *inputs, "--out", "out")[0] == 0
+    assert [row["particles"] for row in table(tmp_path / "out/counts.csv")] == ["2", "1"]
+
+
+def test_an_output_folder_that_cannot_be_made_is_one_line(run, small_map, tmp_path):
+    (tmp_path / "out").write_text("a file")
+    status, _, errors = run("classify", small_map.path, "--out", "out")
+    assert (status, len(errors.splitlines())) == (1, 1)
+    assert errors.startswith("mpviewer: out")
+
+
+def test_the_demo_says_that_it_is_simulated_and_spares_other_files(run, tmp_path, model):
+    assert "simulated" in run("demo", "--write", "demo.map")[1]
+    demo = mpviewer.open_map("demo.map")
+    assert (demo.shape[:2], demo.name) == ((241, 244), "demo.map (simulated)")
+    counts = mpviewer.analyse(demo, model).particle_counts()
+    assert (counts["PE"], counts["PP"]) == (pytest.approx(36, abs=3), pytest.approx(28, abs=3))
+    (tmp_path / "demo.map").write_text("something else")
+    assert run("demo", "--write", "demo.map")[0] == 1
+    assert (tmp_path / "demo.map").read_text() == "something else"
+
+
+def test_calibrate_fits_the_limit_and_stores_it(run, cube, analysis, tmp_path, model):
+    known = cube[analysis.particle_id == 1][:20]
+    rows = [
+        ["label", *WAVENUMBER],
+        *(["polyethylene", *row] for row in known),
+        *(["x", *row] for row in np.roll(known, 90, 1)),
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
+    status, output, _ = run("calibrate", "a.csv", "--unit", "log(1/R)", "--out", "ours.safetensors")
+    limit = mpviewer.load_model("ours.safetensors").file.calibration.max_uncertainty
+    assert status == 0
+    assert f"--max-uncertainty {limit:.2f}" in output
+    assert model.predict(WAVENUMBER, known).uncertainty.max() < limit
+    assert "100.0% of known spectra named rightly, 100.0% of unknown" in output

@@ -1,0 +1,306 @@
+import csv
+import threading
+
+import numpy as np
+import pytest
+from helpers import map_of, write_envi
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QDoubleSpinBox, QFileDialog, QLineEdit, QMessageBox
+
+from mpviewer.export.layers import Layer
+from mpviewer.materials import MATERIALS
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def point_of(window, row, column):
+    view = window.map_view
+    return view.mapFromScene(view.box.mapViewToScene(QPointF(column + 0.5, row + 0.5)))
+
+
+def click(qtbot, window, row, column):
+    qtbot.mouseClick(window.map_view.viewport(), LEFT, pos=point_of(window, row, column))
+
+
+def colour_at(window, row, column):
+    picture = window.map_view.viewport().grab()
+    return picture.toImage().pixelColor(point_of(window, row, column) * picture.devicePixelRatio()).name()
+
+
+def dialog(window, kind=QDialog):
+    return [each for each in window.findChildren(kind) if each.isVisible()][-1]
+
+
+def choose_file(window, path):
+    chooser = dialog(window, QFileDialog)
+    chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    chooser.accept()
+
+
+def legend(window):
+    entries = window.legend.entries
+    return {entries.topLevelItem(row).text(0): entries.topLevelItem(row) for row in range(entries.topLevelItemCount())}
+
+
+def listed(window):
+    return [(particle.id, particle.material) for particle in window.table.model.rows]
+
+
+@pytest.fixture
+def gate(model, monkeypatch):
+    """Holds the model at its third chunk of the map, after the sample, until it is set."""
+    gate, predict, seen = threading.Event(), model.predict_chunk, []
+
+    def held(wavenumber, absorbance):
+        seen.append(len(absorbance))
+        if sum(seen) > 1500 + 1024:
+            gate.wait(30)
+        return predict(wavenumber, absorbance)
+
+    monkeypatch.setattr(model, "predict_chunk", held)
+    yield gate
+    gate.set()
+
+
+def test_open_classify_click_and_export(window, qtbot, settle, small_map, cube, analysis, tmp_path):
+    window.commands.actions["Open"].trigger()
+    choose_file(window, small_map.path)
+    settle()
+    assert window.workspace.analysis.particles == analysis.particles
+    assert "CPU" in window.status.device.text()
+    assert {name: item.text(1) for name, item in legend(window).items()} == {"PE": "1", "PP": "1", "Filter paper": ""}
+    assert [colour_at(window, *pixel) for pixel in [(9, 10), (24, 38)]] == [MATERIALS[n].colour for n in ("PE", "PP")]
+
+    click(qtbot, window, 22, 40)
+    np.testing.assert_array_equal(window.spectrum_view.curve.getData()[1], cube[22, 40])
+    settle()
+    assert window.verdict.answer.text() == window.verdict.classes.topLevelItem(0).text(0) == "PP"
+    assert len(window.spectrum_view.template.getData()[1]) == cube.shape[2]
+
+    window.commands.actions["Export image"].trigger()
+    dialog(window).accept()
+    choose_file(window, tmp_path / "figure")
+    window.commands.actions["Export particles"].trigger()
+    choose_file(window, tmp_path / "table.csv")
+    settle()
+    assert QImage(str(tmp_path / "figure.png")).width() > 2000
+    assert [row[1] for row in csv.reader((tmp_path / "table.csv").read_text().splitlines())] == ["material", "PE", "PP"]
+
+
+def test_the_measured_map_shows_one_particle_and_exports_it(window, settle, data, tmp_path):
+    window.workspace.open(data / "instruments/envi/CA small UF.hdr")
+    settle()
+    assert listed(window) == [(1, "CA")]
+    window.commands.actions["Export image"].trigger()
+    dialog(window).accept()
+    choose_file(window, tmp_path / "ca.png")
+    settle()
+    assert QImage(str(tmp_path / "ca.png")).pixelColor(700, 700) == QColor(MATERIALS["CA"].colour)
+
+
+@pytest.mark.parametrize("pixel", [(0, 0), (0, 49), (29, 0), (29, 49)])
+def test_a_click_in_any_corner_shows_that_pixel(opened, qtbot, cube, pixel):
+    click(qtbot, opened, *pixel)
+    np.testing.assert_array_equal(opened.selection.spectrum, cube[pixel])
+
+
+def test_arrow_keys_move_and_stop_at_the_edge(opened, qtbot):
+    click(qtbot, opened, 1, 5)
+    for key in (Qt.Key.Key_Up, Qt.Key.Key_Up, Qt.Key.Key_Right):
+        qtbot.keyClick(opened.map_view, key)
+    assert opened.selection.pixel == (0, 6)
+
+
+def test_each_layer_has_a_key_and_a_look_of_its_own(opened, qtbot):
+    looks = set()
+    for key, layer in zip("12345", Layer, strict=True):
+        qtbot.keyClick(opened.map_view, key)
+        assert opened.display.layer is layer
+        looks.add(colour_at(opened, 9, 10))
+    assert len(looks) == 4  # the pixel's class and its particle's vote are the same
+
+
+def test_hiding_a_class_and_fading_the_overlay_show_the_band_image(opened):
+    opened.display.set_layer(Layer.BAND)
+    beneath = [colour_at(opened, *pixel) for pixel in [(9, 10), (24, 38)]]
+    opened.display.set_layer(Layer.VOTES)
+    legend(opened)["PE"].setCheckState(0, Qt.CheckState.Unchecked)
+    assert [colour_at(opened, 9, 10), colour_at(opened, 24, 38)] == [beneath[0], MATERIALS["PP"].colour]
+    opened.commands.opacity.setValue(0)
+    assert colour_at(opened, 24, 38) == beneath[1]
+
+
+def test_dragging_the_band_shows_its_image(opened, settle):
+    opened.spectrum_view.band.setRegion((1360, 1395))
+    settle()
+    assert opened.display.top.scale.title == "Band height, 1395–1360 cm⁻¹"
+
+
+def test_the_table_sorts_filters_and_keeps_in_step_with_the_map(opened, qtbot, settle):
+    table = opened.table
+    click(qtbot, opened, 7, 10)
+    table.view.sortByColumn(4, Qt.SortOrder.DescendingOrder)
+    assert listed(opened) == [(2, "PP"), (1, "PE")]
+    assert [index.row() for index in table.view.selectionModel().selectedRows()] == [1]
+    table.view.selectRow(0)
+    settle()
+    assert (opened.selection.pixel, opened.verdict.answer.text()) == ((21, 38), "Particle 2: PP")
+    assert opened.selection.inspection.material == "PP"
+    table.smallest.setValue(300)
+    assert listed(opened) == [(2, "PP")]
+    table.material.setCurrentIndex(table.material.findData("PE"))
+    assert listed(opened) == []
+
+
+def test_evidence_is_shaded_and_follows_the_chosen_class(opened, qtbot, settle):
+    click(qtbot, opened, 7, 10)
+    settle()
+    view = opened.spectrum_view
+    evidence = opened.selection.inspection.evidence
+    strongest = view.mapFromScene(
+        view.getViewBox().mapViewToScene(QPointF(evidence.edges[evidence.value.argmax()].mean(), 0))
+    )
+    shade = view.viewport().grab().toImage().pixelColor(strongest.x(), int(view.getViewBox().height()) - 3)
+    assert shade.green() > shade.red() + 20
+    opened.verdict.classes.setCurrentItem(opened.verdict.classes.topLevelItem(1))
+    settle()
+    assert opened.selection.inspection.material != "PE"
+
+
+def test_strictness_updates_map_and_table_without_the_network(opened, model, monkeypatch):
+    monkeypatch.setattr(model, "predict_chunk", None)
+    opened.workspace.set_max_uncertainty(0)
+    assert listed(opened) == [(1, "unknown"), (2, "unknown")]
+    assert colour_at(opened, 9, 10) == MATERIALS["unknown"].colour
+    opened.commands.strictness.setValue(30)
+    assert (opened.workspace.analysis.max_uncertainty, listed(opened)) == (0.7, [(1, "PE"), (2, "PP")])
+
+
+def test_pinned_spectra_are_drawn_and_saved(opened, qtbot, settle, cube, tmp_path):
+    for pixel in [(7, 10), (21, 38)]:
+        click(qtbot, opened, *pixel)
+        qtbot.keyClick(opened.map_view, "p")
+    assert len(opened.spectrum_view.pinned) == 2
+    opened.commands.actions["Export spectra"].trigger()
+    choose_file(opened, tmp_path / "pins.csv")
+    settle()
+    saved = np.loadtxt(tmp_path / "pins.csv", np.float32, delimiter=",", skiprows=1, encoding="utf-8")
+    np.testing.assert_array_equal(saved[:, 1:].T, [cube[7, 10], cube[21, 38]])
+
+
+def test_the_readout_follows_the_cursor(opened):
+    opened.map_view.scene().sigMouseMoved.emit(opened.map_view.mapToScene(point_of(opened, 7, 10)))
+    assert all(
+        part in opened.status.readout.text() for part in ("Row 7, column 10", "stage 250, 550", "PE", "particle 1")
+    )
+
+
+def test_a_dragged_rectangle_marks_bare_filter(opened, qtbot, settle):
+    opened.commands.actions["Mark bare filter"].trigger()
+    viewport = opened.map_view.viewport()
+    qtbot.mousePress(viewport, LEFT, pos=point_of(opened, 2, 20))
+    for pixel in [(5, 30), (9, 45)]:
+        qtbot.wait(30)
+        qtbot.mouseMove(viewport, point_of(opened, *pixel))
+    qtbot.mouseRelease(viewport, LEFT, pos=point_of(opened, 9, 45))
+    settle()
+    assert opened.workspace.analysis.bare_filter == ((2, 20, 9, 45),)
+    assert listed(opened) == [(1, "PE"), (2, "PP")]
+
+
+def test_a_dropped_file_opens_and_becomes_a_recent_one(opened, settle, cube, tmp_path, small_map):
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(str(map_of(tmp_path / "R&D.map", cube[:, :25]).path))])
+    details = Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier
+    point = opened.map_view.mapTo(opened, point_of(opened, 5, 5))
+    for event in (QDragEnterEvent(point, *details), QDropEvent(QPointF(point), *details)):
+        QApplication.sendEvent(opened.windowHandle(), event)
+    settle()
+    assert listed(opened) == [(1, "PE")]
+    assert opened.commands.recent.actions()[0].text().endswith("R&&D.map")
+    opened.commands.recent.actions()[1].trigger()
+    settle()
+    assert opened.workspace.map.path == small_map.path
+
+
+def test_a_bad_file_gets_a_message_and_the_open_work_stays(opened, settle, tmp_path):
+    before = opened.workspace.analysis
+    (tmp_path / "bad.map").write_text("no")
+    opened.workspace.open(tmp_path / "bad.map")
+    settle()
+    assert dialog(opened, QMessageBox).text().endswith("bad.map: is not an OMNIC map")
+    assert opened.workspace.analysis is before
+
+
+def test_a_file_that_vanishes_gets_a_message(window, settle, qtbot, cube, tmp_path):
+    window.workspace.open(map_of(tmp_path / "a.map", cube).path)
+    settle()
+    (tmp_path / "a.map").unlink()
+    click(qtbot, window, 3, 3)
+    assert "a.map" in dialog(window, QMessageBox).text()
+    assert len(listed(window)) == 2
+
+
+def test_a_missing_unit_and_pixel_size_are_asked_for(window, settle, cube, tmp_path):
+    window.workspace.open(write_envi(tmp_path / "a.hdr", 10**-cube, z_plot_titles=None, pixel_size=None))
+    settle()
+    dialog(window).findChild(QComboBox).setCurrentText("Reflectance")
+    dialog(window).accept()
+    settle()
+    assert listed(window) == [(1, "PE"), (2, "PP")]
+    assert "no pixel size" in window.notes.text()
+    window.commands.actions["Pixel size"].trigger()
+    for box, side in zip(dialog(window).findChildren(QDoubleSpinBox), (10, 20), strict=True):
+        box.setValue(side)
+    dialog(window).accept()
+    assert window.table.model.rows[0].area_um2 == 49 * 200
+    step = point_of(window, 20, 20) - point_of(window, 0, 0)
+    assert step.y() == pytest.approx(2 * step.x(), abs=3)
+
+
+def test_the_map_fills_in_and_cancel_stops_it(window, qtbot, settle, small_map, gate):
+    window.workspace.open(small_map.path)
+    qtbot.waitUntil(lambda: window.workspace.pixels_done > 0, timeout=30000)
+    assert 0 < (window.display.overlay.rgba[..., 3] > 0).mean() < 1
+    assert 0 < window.status.progress.value() < window.status.progress.maximum() == 1500
+    qtbot.mouseClick(window.status.cancel, LEFT)
+    gate.set()
+    qtbot.wait(200)
+    assert window.workspace.analysis is None
+    assert "F5" in window.status.activity.text()
+    window.commands.actions["Classify again"].trigger()
+    settle()
+    assert len(listed(window)) == 2
+
+
+def test_opening_another_map_in_mid_run_shows_only_that_one(window, qtbot, settle, small_map, gate, cube, tmp_path):
+    window.workspace.open(small_map.path)
+    qtbot.waitUntil(lambda: window.workspace.pixels_done > 0, timeout=30000)
+    with qtbot.waitSignal(window.workspace.opened):
+        window.workspace.open(map_of(tmp_path / "other.map", cube[:, 25:]).path)
+    gate.set()
+    settle()
+    assert listed(window) == [(1, "PP")]
+    assert window.display.base.rgba.shape == window.display.overlay.rgba.shape == (30, 25, 4)
+
+
+def test_closing_in_mid_run_stops_every_thread(window, qtbot, small_map, gate):
+    window.workspace.open(small_map.path)
+    qtbot.waitUntil(lambda: window.workspace.pixels_done > 0, timeout=30000)
+    threading.Timer(0.1, gate.set).start()
+    window.close()
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("mpviewer")]
+    qtbot.wait(50)
+    assert window.workspace.analysis is None
+
+
+def test_the_demo_is_labelled_as_simulated_and_leaves_no_file(window, settle):
+    window.commands.actions["Open the simulated demo"].trigger()
+    settle()
+    path = window.workspace.map.path
+    assert "simulated" in window.windowTitle()
+    assert "not a measurement" in window.notes.text()
+    assert not window.commands.recent.actions()
+    window.close()
+    assert not path.exists()

@@ -1,0 +1,49 @@
+"""Small simulated maps with known truth."""
+
+import numpy as np
+
+import mpviewer
+from mpviewer.training import scenes
+
+
+def disc(shape, row, column, radius):
+    y, x = np.indices(shape)
+    return np.hypot(y - row, x - column) <= radius
+
+
+def scene_of(shape, *particles):
+    """Each particle is a material and the share of each pixel that it covers."""
+    owner, coverage = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+    for number, (_, cover) in enumerate(particles, 1):
+        owner[cover > 0], coverage[cover > 0] = number, cover[cover > 0]
+    return scenes.Scene(owner, coverage, [material for material, _ in particles])
+
+
+def cube_of(scene, model, seed=0, **options):
+    return np.array(list(scenes.spectra(scene, model.file.templates, np.random.default_rng(seed), **options)))
+
+
+def map_of(path, cube):
+    scenes.write_scene(path, cube.shape[:2], iter(cube))
+    return mpviewer.open_map(path)
+
+
+def write_envi(path, cube, wavenumber=scenes.WAVENUMBER, interleave="bip", dtype="<f4", offset=0, **fields):
+    """`fields` add to the header or, with None, leave a line out; `_` in a name stands for a space."""
+    header = {
+        "samples": cube.shape[1],
+        "lines": cube.shape[0],
+        "bands": cube.shape[2],
+        "header_offset": offset,
+        "data_type": {"i2": 2, "f4": 4, "f8": 5, "u2": 12}[dtype[1:]],
+        "byte_order": int(dtype[0] == ">"),
+        "interleave": interleave,
+        "z_plot_titles": "{Wavenumbers (cm-1), Absorbance}",
+        "pixel_size": "{0.000025, 0.000025}",
+        "wavelength": "{" + ", ".join(map(str, wavenumber)) + "}",
+    } | fields
+    lines = [f"{key.replace('_', ' ')} = {value}\n" for key, value in header.items() if value is not None]
+    path.write_text("ENVI\n" + "".join(lines), encoding="utf-8")
+    order = {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}[interleave]
+    path.with_suffix(".dat").write_bytes(bytes(offset) + cube.transpose(order).astype(dtype).tobytes())
+    return path

@@ -1,0 +1,48 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from mpviewer import InputError, load_model
+from mpviewer.model import file
+from mpviewer.model.file import shipped_model_path, write_model_file
+from mpviewer.training.scenes import WAVENUMBER
+
+
+def test_the_shipped_model_is_small_and_has_a_template_of_each_material(model):
+    assert shipped_model_path().stat().st_size < 5e6
+    assert set(model.file.templates.prototypes) == set(model.classes) - {"blank"} | {"other"}
+
+
+def test_a_saved_model_gives_the_same_answers(model, cube, tmp_path):
+    write_model_file(model.file, tmp_path / "copy")
+    copy = load_model(tmp_path / "copy", "cpu")
+    np.testing.assert_array_equal(*(each.predict(WAVENUMBER, cube[7]).probability for each in (model, copy)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", pickle.dumps({"a": 1}), safetensors.numpy.save({"a": np.zeros(3)}), shipped_model_path().read_bytes()[:-9]],
+    ids=["empty", "pickle", "foreign", "cut short"],
+)
+def test_what_is_no_model_is_refused(tmp_path, content):
+    (tmp_path / "a").write_bytes(content)
+    with pytest.raises(InputError, match="not an mpviewer model, or is damaged"):
+        load_model(tmp_path / "a")
+
+
+@pytest.mark.parametrize("change", [{"weights": {}}, {"classes": ["PE", "blank"]}, {"preprocessing": {"spans": 3}}])
+def test_parts_that_do_not_fit_together_are_refused(model, tmp_path, change):
+    write_model_file(replace(model.file, **change), tmp_path / "a")
+    with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "a")
+
+
+def test_a_newer_format_is_refused_as_such(model, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(file, "FORMAT_VERSION", 2)
+        write_model_file(model.file, tmp_path / "a")
+    with pytest.raises(InputError, match="newer mpviewer"):
+        load_model(tmp_path / "a")

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from mpviewer.model import optics
+from mpviewer.model.optics import AXIS
+from mpviewer.training.inversion import absorption_index
+
+OSCILLATOR = np.sqrt(1.5**2 + 35000 / (1730**2 - AXIS.astype(float) ** 2 - 20j * AXIS))[None]  # Lorentz
+N, K = OSCILLATOR.real.astype(np.float32), OSCILLATOR.imag.astype(np.float32)
+
+
+def test_kramers_kronig_recovers_a_lorentz_oscillator():
+    np.testing.assert_allclose(optics.refractive_index(K), N, atol=0.01)
+
+
+def test_glass_reflects_four_per_cent():
+    assert optics.front_surface(np.array(1.5), np.array(0.0)) == pytest.approx(0.04)
+
+
+def test_atr_equals_the_complex_fresnel_equations():
+    inner, outer = 2.4 * np.sqrt(0.5), np.sqrt(OSCILLATOR**2 - 2.4**2 / 2)
+    s = (inner - outer) / (inner + outer)
+    p = (OSCILLATOR**2 * inner - 2.4**2 * outer) / (OSCILLATOR**2 * inner + 2.4**2 * outer)
+    np.testing.assert_allclose(optics.attenuated_total_reflection(N, K), (abs(s) ** 2 + abs(p) ** 2) / 2, atol=2e-3)
+
+
+def test_inversion_moves_a_strong_atr_band_back():
+    seen = optics.absorbance(optics.attenuated_total_reflection(N, K)).clip(0)
+    k = absorption_index(seen / seen.max(), np.array([True]), "PMMA")
+
+    def centre(band):
+        return (AXIS * band**3).sum() / (band**3).sum()
+
+    assert centre(K) - centre(seen) > 4
+    assert abs(centre(K) - centre(k)) < 1.5
