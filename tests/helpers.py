@@ -20,7 +20,9 @@ def scene_of(shape, *particles):
 
 
 def cube_of(scene, model, seed=0, **options):
-    return np.array(list(scenes.spectra(scene, model.file.templates, np.random.default_rng(seed), **options)))
+    return np.array(
+        list(scenes.spectra(scene, model.file.templates, np.random.default_rng(seed), **options)), np.float32
+    )
 
 
 def map_of(path, cube):

@@ -15,7 +15,7 @@ from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import BLANK, INVALID
 from mpviewer.model.classifier import Model
 from mpviewer.model.prediction import Prediction
-from mpviewer.model.workers import in_parallel
+from mpviewer.model.workers import in_parallel, single_threaded_numpy
 
 Progress = Callable[[Pixels, int], object]  # the pixels so far, and how many are done
 
@@ -59,7 +59,8 @@ def analyse(
     settings = settings or Settings()
     try:
         model.check_axis(spectral_map.wavenumber)
-        learned = _learn(spectral_map, model, settings)
+        with single_threaded_numpy():
+            learned = _learn(spectral_map, model, settings)
     except InputError as error:
         raise error if error.path else InputError(str(error), spectral_map.path) from None
     pixels, done = Pixels.pending(model.classes, spectral_map.shape[:2]), 0

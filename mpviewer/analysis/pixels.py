@@ -10,7 +10,7 @@ from mpviewer.materials import BLANK, FILTER, INVALID, MAP_ONLY, UNKNOWN
 from mpviewer.model.prediction import Prediction
 
 PENDING = 255  # the class of a pixel that has not been classified yet
-NOISY_BELOW = 2.5  # signal to noise
+NOISY_BELOW = 5.0  # signal to noise
 SATURATED_ABOVE, SATURATED_SPAN = 3.0, 2.0  # absorbance: a thousandth of the light, or a hundredth of the baseline's
 PLATEAU_SHARE, PLATEAU_DEPTH, PLATEAU_SPAN = 0.2, 0.12, 0.3
 
@@ -51,6 +51,7 @@ class Pixels:
     def record(self, pixels: np.ndarray, prediction: Prediction, learned: Filter) -> None:
         best, names = prediction.best_index, prediction.classes
         looks_bare = np.array([name == BLANK or name in learned.materials for name in names])[best]
+        looks_bare |= prediction.uncertainty > prediction.max_uncertainty
         contrast = learned.contrast(prediction.outline, looks_bare) * prediction.valid
         # What stands out and yet has no bands, as black plastic does, is a particle of unknown material.
         lookup = np.array([self.index(UNKNOWN if name == BLANK else name) for name in names], np.uint8)

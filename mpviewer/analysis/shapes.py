@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-DIRECTIONS = 90
+DIRECTIONS, REFINEMENTS = 60, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +32,8 @@ def depth(particle_id: np.ndarray, deepest: int = 3) -> np.ndarray:
     return result
 
 
-def _calipers(particle_id: np.ndarray, width: float, height: float) -> np.ndarray:
-    """(DIRECTIONS, particles) widths of the outline through the middles of pixel edges.
+def _calipers(particle_id: np.ndarray, width: float, height: float) -> tuple[np.ndarray, np.ndarray]:
+    """The largest and smallest width of the outline through the middles of pixel edges.
 
     An outline round the pixels' corners would make every disc too large.
     """
@@ -42,14 +42,21 @@ def _calipers(particle_id: np.ndarray, width: float, height: float) -> np.ndarra
     order = particle_id[row, column].argsort(kind="stable")
     row, column = row[order], column[order]
     starts = np.flatnonzero(np.diff(particle_id[row, column], prepend=0))
-    widths = []
-    for angle in np.arange(DIRECTIONS) * np.pi / DIRECTIONS:
+    counts = np.diff(starts, append=len(row))
+
+    def caliper(angle: np.ndarray) -> np.ndarray:
         across, down = width * np.cos(angle), height * np.sin(angle)
-        along = column * across + row * down
-        widths.append(
-            np.maximum.reduceat(along, starts) - np.minimum.reduceat(along, starts) + max(abs(across), abs(down))
-        )
-    return np.array(widths)
+        along = column * across.repeat(counts) + row * down.repeat(counts)
+        span = np.maximum.reduceat(along, starts) - np.minimum.reduceat(along, starts)
+        return span + np.maximum(abs(across), abs(down))
+
+    step = np.pi / DIRECTIONS
+    widths = np.array([caliper(np.full(len(starts), number * step)) for number in range(DIRECTIONS)])
+    angle = widths.argmin(0) * step
+    for _ in range(REFINEMENTS):  # a long, thin particle's narrowest direction must be hit closely
+        step /= 2
+        angle += step * (np.argmin([caliper(angle + side * step) for side in (-1, 0, 1)], 0) - 1)
+    return widths.max(0), caliper(angle)
 
 
 def measure(particle_id: np.ndarray, depths: np.ndarray, pixel_size: tuple[float, float]) -> Shapes:
@@ -57,15 +64,15 @@ def measure(particle_id: np.ndarray, depths: np.ndarray, pixel_size: tuple[float
     row, column = np.nonzero(particle_id)
     owner = particle_id[row, column] - 1
     pixels = np.bincount(owner)
-    off_centre = sum((place - (np.bincount(owner, place) / pixels)[owner]) ** 2 for place in (row, column))
+    off_centre = np.hypot(*(place - (np.bincount(owner, place) / pixels)[owner] for place in (row, column)))
     anchor = np.lexsort((off_centre, -depths[row, column].astype(int), owner))[pixels.cumsum() - pixels]
     on_edge = np.isin(row, (0, len(particle_id) - 1)) | np.isin(column, (0, particle_id.shape[1] - 1))
-    calipers = _calipers(particle_id, *pixel_size)
+    feret_max, feret_min = _calipers(particle_id, *pixel_size)
     return Shapes(
         pixels=pixels,
         area=pixels * pixel_size[0] * pixel_size[1],
-        feret_max=calipers.max(0),
-        feret_min=calipers.min(0),
+        feret_max=feret_max,
+        feret_min=feret_min,
         row=row[anchor],
         column=column[anchor],
         touches_edge=np.bincount(owner, on_edge) > 0,

@@ -13,12 +13,13 @@ SAMPLE_PIXELS = 1536
 FEWEST_PIXELS = 4
 COMPONENTS = 6
 BASELINE_DEGREE = 2
+PATCH_ROUNDS = 6
 PAPER = "cellulose"
 BORDER_SHARES = {BLANK: 0.05, PAPER: 0.25}  # with less, it is a particle, such as a cotton fibre on a mirror
 # A membrane of another material is told from one large particle only by its extent.
 MEMBRANE_BORDER_SHARE, MEMBRANE_SPAN_UM, MEMBRANE_SPAN_PIXELS = 0.5, 2000.0, 80
 LEAST_LIKENESS = 0.9
-BARE_MARGIN = 4.0  # a pixel that the network calls blank, or the filter's own material, must be this much further out
+BARE_MARGIN = 4.0  # a pixel that the network cannot tell from the filter must be this much further out
 LEVEL_SPREAD = 0.3  # absorbance; a surface whose brightness varies more, as a mesh does, is fitted in three parts
 LEAST_LEVEL_DEVIATION = 0.03
 # Differences in reflectance below this share of the filter's own count in full towards contrast.
@@ -46,7 +47,7 @@ def _light(outline: np.ndarray) -> np.ndarray:
 
 def _components(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The main directions (bands, count) of centred rows, and the variance along each."""
-    variance, direction = np.linalg.eigh(rows.T.astype(float) @ rows / len(rows))
+    variance, direction = np.linalg.eigh((rows.T @ rows).astype(float) / len(rows))
     return direction[:, ::-1][:, :count].astype(np.float32), variance[::-1][:count].clip(1e-14).astype(np.float32)
 
 
@@ -60,6 +61,17 @@ class Substrate:
     limit: float  # on the whitened distance
     mean_light: np.ndarray
     light_whitening: np.ndarray
+
+    def completed(self, outline: np.ndarray) -> np.ndarray:
+        """A band that was not measured is no evidence of a particle: it takes the value that suits this surface."""
+        missing = np.isnan(outline)
+        if not missing.any():
+            return outline
+        outline, precision = _patched(outline, self.mean), self.whitening @ self.whitening.T
+        descent = precision / np.linalg.norm(precision, 2)
+        for _ in range(PATCH_ROUNDS):
+            outline -= missing * ((outline - self.mean) @ descent)
+        return outline
 
     def unexplained(self, outline: np.ndarray) -> np.ndarray:
         """Above 1 where a pixel is further from this surface than its own pixels are."""
@@ -92,7 +104,7 @@ def fit_substrate(material: str, outline: np.ndarray) -> Substrate:
     flat = outline @ flatten
     distance = np.linalg.norm(flat - np.median(flat, 0), axis=1)
     keep = distance <= np.median(distance)
-    for _ in range(5):
+    for _ in range(4):
         mean = outline[keep].mean(0)
         whitening = _whitening(outline[keep] - mean, flatten)
         distance = np.linalg.norm((outline - mean) @ whitening, axis=1)
@@ -127,7 +139,7 @@ class Filter:
         if not self.substrates:
             return (~looks_bare).astype(np.float32)
         outline = outline[:, self.bands]
-        seen = [_patched(outline, substrate.mean) for substrate in self.substrates]
+        seen = [substrate.completed(outline) for substrate in self.substrates]
         pairs = list(zip(self.substrates, seen, strict=True))
         stands_out = np.min([substrate.unexplained(rows) for substrate, rows in pairs], 0) > np.where(
             looks_bare, BARE_MARGIN, 1
@@ -138,7 +150,7 @@ class Filter:
 
 
 def _patched(outline: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """A band that was not measured is no evidence of a particle: it takes the surface's value at the pixel's level."""
+    """Bands that were not measured take the mean's value, at the pixel's own level."""
     missing = np.isnan(outline)
     if not missing.any():
         return outline

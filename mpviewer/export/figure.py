@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -45,7 +46,7 @@ class _Page:
         across, down = spectral_map.pixel_size_um or (1, 1)
         per_um = MAP_INCHES / max(columns * across, rows * down)
         self.dpi = max(dpi, min(1200, math.ceil(1 / (per_um * min(across, down)))))
-        dots = [max(1, round(per_um * side * self.dpi)) for side in (across, down)]
+        dots: list[float] = [max(1, round(per_um * side * self.dpi)) for side in (across, down)]
         if (
             abs(dots[0] / dots[1] * down / across - 1) > 0.01
             or max(columns * dots[0], rows * dots[1]) > 1.5 * MAP_INCHES * self.dpi
@@ -167,6 +168,6 @@ def export_figure(
     page.box(page.left, y, inches, 0.045, INK)
     page.text(page.left + inches + 0.07, y, label)
     page.text(page.left, page.height - 0.2, _caption(spectral_map, analysis), 6.5)
-    lighter = {"pil_kwargs": {"compress_level": 3}} if path.suffix.lower() == ".png" else {}
+    lighter: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix.lower() == ".png" else {}
     with replacing(path) as temporary:
         page.figure.savefig(temporary, dpi=page.dpi, **lighter)

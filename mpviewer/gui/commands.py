@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QSlider, QWidget
 from mpviewer.export.layers import Layer
 from mpviewer.export.tables import write_particles
 from mpviewer.gui import dialogs
-from mpviewer.gui.theme import THEMES, apply_theme, plain_label
+from mpviewer.gui.theme import THEMES, apply_theme, configured, plain_label
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
@@ -32,8 +32,12 @@ class Commands(QObject):
         self._window, self._workspace, self._stored = window, window.workspace, QSettings()
         self._conditions: dict[QAction, Callable[[], object]] = {}
         self.actions: dict[str, QAction] = {}
-        self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100, value=100, accessibleName="Overlay opacity")
-        self.strictness = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=99, accessibleName="Strictness")
+        self.opacity = configured(
+            QSlider(Qt.Orientation.Horizontal), maximum=100, value=100, accessibleName="Overlay opacity"
+        )
+        self.strictness = configured(
+            QSlider(Qt.Orientation.Horizontal), minimum=1, maximum=99, accessibleName="Strictness"
+        )
         self._limit = plain_label(faint=True)
         for build in (self._file_menu, self._view_menu, self._analysis_menu, self._spectrum_menu):
             build()

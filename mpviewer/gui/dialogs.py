@@ -23,7 +23,7 @@ from mpviewer.export.layers import Layer
 from mpviewer.formats.opening import READERS
 from mpviewer.formats.units import Unit
 from mpviewer.gui.display import Display
-from mpviewer.gui.theme import plain_label
+from mpviewer.gui.theme import configured, plain_label
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
 
@@ -118,7 +118,10 @@ def ask_image_export(parent: QWidget, display: Display, stem: Path) -> None:
     layer = _choice({each.value: each.name for each in available}, display.layer.name)
     kind = _choice({name.upper(): name for name in IMAGE_FORMATS}, None)
     dpi = _choice({f"{dots} dpi": dots for dots in (150, 300, 600)}, FigureOptions.dpi)
-    outlines, numbers = QCheckBox(checked=display.outlines), QCheckBox(checked=display.numbers)
+    outlines, numbers = (
+        configured(QCheckBox(), checked=display.outlines),
+        configured(QCheckBox(), checked=display.numbers),
+    )
 
     def accepted() -> None:
         chosen = Layer[layer.currentData()]

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWid
 
 from mpviewer.export.layers import ColourScale, ramp
 from mpviewer.gui.display import Display
-from mpviewer.gui.theme import swatch
+from mpviewer.gui.theme import configured, swatch
 from mpviewer.materials import MATERIALS
 
 
@@ -30,7 +30,7 @@ class Legend(QStackedWidget):
     def __init__(self, display: Display) -> None:
         super().__init__()
         self._display, self._scale = display, _ScaleBar()
-        self.entries = QTreeWidget(rootIsDecorated=False, columnCount=2, accessibleName="Legend")
+        self.entries = configured(QTreeWidget(), rootIsDecorated=False, columnCount=2, accessibleName="Legend")
         self.entries.header().setStretchLastSection(False)
         self.entries.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.entries.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)

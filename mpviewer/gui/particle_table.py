@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSpinBox, QTa
 from mpviewer.analysis.particles import Particle
 from mpviewer.export.layers import class_title
 from mpviewer.gui.selection import Selection
-from mpviewer.gui.theme import plain_label, swatch
+from mpviewer.gui.theme import configured, plain_label, swatch
 from mpviewer.materials import MATERIALS
 
 Index = QModelIndex | QPersistentModelIndex
@@ -101,9 +101,11 @@ class ParticleTable(QWidget):
     def __init__(self, selection: Selection) -> None:
         super().__init__()
         self._selection, self._workspace, self._following = selection, selection.workspace, False
-        self.material = QComboBox(accessibleName="Material to list")
+        self.material = configured(QComboBox(), accessibleName="Material to list")
         self.material.setMinimumContentsLength(11)
-        self.smallest = QSpinBox(prefix="≥ ", maximum=100000, singleStep=25, accessibleName="Smallest size to list")
+        self.smallest = configured(
+            QSpinBox(), prefix="≥ ", maximum=100000, singleStep=25, accessibleName="Smallest size to list"
+        )
         self.smallest.setToolTip("List only particles at least this long")
         self.total, self.model, self.view = plain_label(faint=True), ParticleModel(self), QTableView(showGrid=False)
         self._set_up_view()
@@ -111,7 +113,7 @@ class ParticleTable(QWidget):
         for widget in (self.material, self.smallest):
             filters.addWidget(widget)
         filters.addWidget(self.total, 1, Qt.AlignmentFlag.AlignRight)
-        layout = QVBoxLayout(self, spacing=4)
+        layout = configured(QVBoxLayout(self), spacing=4)
         layout.setContentsMargins(0, 4, 0, 0)
         layout.addLayout(filters)
         layout.addWidget(self.view)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QStatusBar
 
 from mpviewer.gui.selection import Pixel
-from mpviewer.gui.theme import plain_label
+from mpviewer.gui.theme import configured, plain_label
 from mpviewer.gui.verdict import pixel_answer
 from mpviewer.gui.workspace import Workspace
 
@@ -15,7 +15,10 @@ class Status(QStatusBar):
         super().__init__()
         self._workspace = workspace
         self.activity, self.readout, self.device = plain_label(), plain_label(), plain_label(faint=True)
-        self.progress, self.cancel = QProgressBar(maximumWidth=160, maximumHeight=16), QPushButton("Cancel")
+        self.progress, self.cancel = (
+            configured(QProgressBar(), maximumWidth=160, maximumHeight=16),
+            QPushButton("Cancel"),
+        )
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setMinimumHeight(self.cancel.sizeHint().height() + 6)  # or the map would jump when the button goes
         self.addWidget(self.activity)

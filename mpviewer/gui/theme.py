@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QLabel
 
+Configurable = TypeVar("Configurable", bound=QObject)
 THEMES = ("System", "Light", "Dark")
 PIN_COLOURS = ("#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8cff", "#b3a000")
 FOR, AGAINST = "#1fa187", "#e0524d"
@@ -45,6 +47,14 @@ def apply_theme(name: str) -> None:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.faint))
     QApplication.setPalette(palette)
+
+
+def configured(target: Configurable, **properties: object) -> Configurable:
+    """Sets Qt properties by name. PySide's constructors do the same, but its type stubs list only some of them."""
+    for name, value in properties.items():
+        if not target.setProperty(name, value):
+            raise AttributeError(f"{type(target).__name__} has no property '{name}'")
+    return target
 
 
 def plain_label(text: str = "", faint: bool = False, bold: bool = False, scale: float = 1) -> QLabel:

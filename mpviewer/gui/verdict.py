@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLa
 from mpviewer.analysis.pixels import PENDING
 from mpviewer.export.layers import QUALITY, class_title
 from mpviewer.gui.selection import Pixel, Selection
-from mpviewer.gui.theme import plain_label, swatch
+from mpviewer.gui.theme import configured, plain_label, swatch
 from mpviewer.gui.workspace import Workspace
 from mpviewer.materials import FILTER, INVALID, MATERIALS, UNKNOWN
 
@@ -32,7 +32,7 @@ class Verdict(QWidget):
         self._selection = selection
         self.answer, self.details = plain_label(bold=True, scale=1.25), plain_label(faint=True)
         self.details.setWordWrap(True)
-        self.classes = QTreeWidget(rootIsDecorated=False, accessibleName="Likeliest classes")
+        self.classes = configured(QTreeWidget(), rootIsDecorated=False, accessibleName="Likeliest classes")
         self.classes.setHeaderLabels(["Class", "Model", "Hit quality"])
         header = self.classes.header()
         header.setStretchLastSection(False)
@@ -41,7 +41,7 @@ class Verdict(QWidget):
         self.classes.headerItem().setToolTip(1, "The model's probability")
         self.classes.headerItem().setToolTip(2, "Correlation with the class's best template; 1 is perfect")
         self.classes.setToolTip("Choose a class to see its template and evidence")
-        layout = QVBoxLayout(self, spacing=3)
+        layout = configured(QVBoxLayout(self), spacing=3)
         layout.setContentsMargins(8, 4, 0, 0)
         for widget in (self.answer, self.details, self.classes):
             layout.addWidget(widget)

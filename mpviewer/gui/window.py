@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -16,7 +17,7 @@ from mpviewer.gui.particle_table import ParticleTable
 from mpviewer.gui.selection import Selection
 from mpviewer.gui.spectrum_view import SpectrumView
 from mpviewer.gui.status import Status
-from mpviewer.gui.theme import plain_label
+from mpviewer.gui.theme import configured, plain_label
 from mpviewer.gui.verdict import Verdict
 from mpviewer.gui.workspace import Workspace
 
@@ -60,7 +61,7 @@ class Window(QMainWindow):
         self.setWindowTitle("mpviewer")
         self.setAcceptDrops(True)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
-        self.restoreGeometry(QSettings().value("geometry", QByteArray()))
+        self.restoreGeometry(cast(QByteArray, QSettings().value("geometry", QByteArray())))
         self.map_view.hovered.connect(self.status.show_pixel)
         self.table.activated.connect(self.map_view.zoom_to_selection)
         workspace.opened.connect(self._show_map)
@@ -72,10 +73,10 @@ class Window(QMainWindow):
         page, buttons = QWidget(), QHBoxLayout()
         buttons.addStretch()
         for text, name in (("Open a map…", "Open"), ("Try a simulated filter", "Open the simulated demo")):
-            buttons.addWidget(button := QPushButton(text, minimumWidth=180, minimumHeight=36))
+            buttons.addWidget(button := configured(QPushButton(text), minimumWidth=180, minimumHeight=36))
             button.clicked.connect(self.commands.actions[name].trigger)
         buttons.addStretch()
-        layout = QVBoxLayout(page, spacing=14)
+        layout = configured(QVBoxLayout(page), spacing=14)
         layout.addStretch(3)
         layout.addWidget(plain_label("Drop a micro-FTIR map here", scale=2), alignment=Qt.AlignmentFlag.AlignHCenter)
         hint = "A Thermo OMNIC .map, or an ENVI .hdr with its data. Every pixel is classified as soon as it opens."
@@ -96,7 +97,7 @@ class Window(QMainWindow):
             view.setAcceptDrops(False)  # so that a dropped file reaches the window
             view.viewport().setAcceptDrops(False)
         page = QWidget()
-        layout = QVBoxLayout(page, spacing=4)
+        layout = configured(QVBoxLayout(page), spacing=4)
         layout.setContentsMargins(6, 4, 6, 0)
         layout.addWidget(self.notes)
         layout.addWidget(_split(down, above, below, [540, 230]), 1)

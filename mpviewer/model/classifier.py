@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from mpviewer.errors import InputError
+from mpviewer.materials import BLANK, CLASSES
 from mpviewer.model.devices import choose_device, device_title, has_fast_bfloat16
 from mpviewer.model.file import ModelFile, read_model_file, shipped_model_path
 from mpviewer.model.matching import Matcher
@@ -20,11 +21,14 @@ from mpviewer.model.prediction import OUTLINE_BANDS, Prediction
 from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
 from mpviewer.model.workers import in_parallel
 
-CPU_CHUNK = 512  # spectra whose activations stay in a core's cache
+CPU_CHUNK = 1024  # fewer spend longer waiting for the interpreter, and more fall out of the cache
 GPU_CHUNK = 16384
 COARSEST_STEP = 20.0  # cm⁻¹
 FINGERPRINT_END = 1822.0
 FEWEST_BANDS, FEWEST_FINGERPRINT_BANDS = 120, 80  # of the grid: the least that the network is trained on
+# Noise alone reaches this ratio of signal to noise, and once in a few thousand times resembles a polymer. Below it,
+# a material must outweigh `blank` by these log-odds.
+NOISE_ALONE, NOISE_LOG_ODDS = 3.0, 6.0
 RANGE_NEEDED = "the model needs at least 1000-1750 cm-1, or 1320-3100 cm-1"
 
 
@@ -59,16 +63,18 @@ class Model:
         described = shape.outputs, shape.tokens, shape.token_bands
         if described != (len(self.classes) + 1, len(self.settings.spans), self.settings.token_bands):
             raise ValueError("the network does not fit the classes and the grid")
-        self._network = SpectralTransformer(shape).requires_grad_(False)
-        self._network.load_state_dict({key: torch.tensor(value) for key, value in file.weights.items()})
+        if BLANK not in self.classes or not set(self.classes) <= set(CLASSES):
+            raise ValueError("the classes are not those of the table of materials")
+        self.network = SpectralTransformer(shape).requires_grad_(False)
+        self.network.load_state_dict({key: torch.tensor(value) for key, value in file.weights.items()})
         self._reduced_precision, self._lock = reduced_precision, threading.Lock()
         self._placed = self._place(choose_device(device))
         self.notes: list[str] = []  # what the user should know about how it has run
 
     def _place(self, device: torch.device, chunk_size: int | None = None) -> _Placed:
         dtype = torch.bfloat16 if self._reduced_precision and has_fast_bfloat16(device) else torch.float32
-        network = copy.deepcopy(self._network).to(device, dtype)
-        network.head = copy.deepcopy(self._network.head).to(device)  # logits need more digits than bfloat16 has
+        network = copy.deepcopy(self.network).to(device, dtype)
+        network.head = copy.deepcopy(self.network.head).to(device)  # logits need more digits than bfloat16 has
         chunk_size = chunk_size or (CPU_CHUNK if device.type == "cpu" else GPU_CHUNK)
         return _Placed(device, Normaliser(self.settings).to(device), network, dtype, chunk_size, {})
 
@@ -106,7 +112,7 @@ class Model:
             raise InputError("its wavenumbers must rise or fall steadily")
         if (step := np.median(np.abs(steps))) > COARSEST_STEP:
             raise InputError(f"its bands lie {step:.0f} cm-1 apart; the model needs {COARSEST_STEP:.0f} cm-1 or less")
-        if not self._wide_enough(self._resampler(self._placed, wavenumber).reached[None]):
+        if not self._wide_enough(Resampler(wavenumber, self.settings).reached[None]):
             raise InputError(
                 f"its range, {wavenumber.min():.0f}-{wavenumber.max():.0f} cm-1, is too narrow: {RANGE_NEEDED}"
             )
@@ -125,7 +131,9 @@ class Model:
         strength = placed.normaliser.strength(detail, measured)
         valid = (strength > 1e-5 * placed.normaliser.strength(values, measured))[:, 0] & self._wide_enough(measured)
         signal_to_noise = _signal_to_noise(detail, strength, measured, len(self.settings.spans))
-        probability = self._logits(placed, placed.normaliser.compress(detail, strength), measured).softmax(1)
+        logits = self._logits(placed, placed.normaliser.compress(detail, strength), measured)
+        logits[:, self.classes.index(BLANK)] += NOISE_LOG_ODDS * (signal_to_noise < NOISE_ALONE)
+        probability = logits.softmax(1)
         outline = sum(values[:, band::OUTLINE_BANDS] for band in range(OUTLINE_BANDS))
         whole = measured.unflatten(1, (-1, OUTLINE_BANDS)).amin(2)
         outline = outline * torch.where(whole > 0, 1 / OUTLINE_BANDS, torch.nan)
@@ -143,7 +151,7 @@ class Model:
             if self._placed is not failed:
                 return
             if failed.chunk_size > CPU_CHUNK:
-                self._placed = _Placed(**vars(failed) | {"chunk_size": failed.chunk_size // 2})
+                self._placed = replace(failed, chunk_size=failed.chunk_size // 2)
             else:
                 self._placed = self._place(torch.device("cpu"))
                 self.notes.append("The GPU ran out of memory, so the work went on with the CPU.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 @dataclass(frozen=True)
@@ -23,32 +24,30 @@ class TokenLinear(nn.Module):
     def __init__(self, tokens: int, inputs: int, outputs: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.randn(tokens * inputs, outputs) / (2 * inputs) ** 0.5)
-        self.bias = nn.Parameter(torch.zeros(tokens, 1, outputs))
 
     def forward(self, tokens: Tensor) -> Tensor:
         """(tokens, n, inputs) to (tokens, n, outputs)."""
-        return torch.baddbmm(self.bias, tokens, self.weight.unflatten(0, (len(tokens), -1)))
+        return tokens.bmm(self.weight.unflatten(0, (len(tokens), -1)))
 
 
 class EncoderLayer(nn.Module):
-    """Pre-norm self-attention and feed-forward. One head: with eight tokens, more cost time on a CPU."""
+    """Self-attention, then a feed-forward network. One head: with eight tokens, more only cost time on a CPU."""
 
     def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
-        self.attention_norm = nn.LayerNorm(shape.width)
         # With one head, the key projection folds into the query's, and the output projection into the value's.
         self.query = TokenLinear(shape.tokens, shape.width, shape.width)
         self.value = TokenLinear(shape.tokens, shape.width, shape.width)
-        self.feed_norm = nn.LayerNorm(shape.width)
         self.expand = TokenLinear(shape.tokens, shape.width, shape.hidden)
         self.contract = TokenLinear(shape.tokens, shape.hidden, shape.width)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        normed = self.attention_norm(tokens)
-        query, key, value = (part.transpose(0, 1) for part in (self.query(normed), normed, self.value(normed)))
-        attention = (query @ key.mT).mul_(tokens.shape[-1] ** -0.5).softmax(-1)
+        width = tokens.shape[-1]
+        query, key, value = (x.transpose(0, 1).contiguous() for x in (self.query(tokens), tokens, self.value(tokens)))
+        # The spectra go last for the softmax, because a CPU cannot vectorise it along only eight keys.
+        attention = (query @ key.mT).mul_(width**-0.5).permute(2, 1, 0).softmax(0).permute(2, 1, 0).contiguous()
         tokens = tokens + (attention @ value).transpose(0, 1)
-        return tokens + self.contract(self.expand(self.feed_norm(tokens)).relu_())
+        return self.contract(self.expand(functional.rms_norm(tokens, (width,), eps=1e-5)).relu_()).add_(tokens)
 
 
 class SpectralTransformer(nn.Module):
@@ -56,7 +55,8 @@ class SpectralTransformer(nn.Module):
         super().__init__()
         self.shape = shape
         self.embed = TokenLinear(shape.tokens, shape.token_bands, shape.width)
-        self.missing = nn.Parameter(torch.zeros(shape.tokens, 1, shape.width))
+        self.position = nn.Parameter(0.2 * torch.randn(shape.tokens, 1, shape.width))
+        self.missing = nn.Parameter(torch.zeros(shape.tokens, 1, shape.width))  # marks a span that was not measured
         self.layers = nn.Sequential(*(EncoderLayer(shape) for _ in range(shape.layers)))
         self.norm = nn.LayerNorm(shape.tokens * shape.width)
         self.pool = nn.Linear(shape.tokens * shape.width, shape.features)
@@ -65,8 +65,8 @@ class SpectralTransformer(nn.Module):
     def features(self, spectra: Tensor, measured: Tensor) -> Tensor:
         """(n, features) from normalised spectra (n, grid) and their mask, (n, grid) or (1, grid)."""
         spans, seen = (part.unflatten(1, (self.shape.tokens, -1)).transpose(0, 1) for part in (spectra, measured))
-        tokens = self.embed(spans)
-        tokens = tokens + ((1 - seen.mean(2, keepdim=True)) * self.missing).to(tokens.dtype)
+        tokens = self.embed(spans.contiguous())
+        tokens += (self.position + (1 - seen.mean(2, keepdim=True)) * self.missing).to(tokens.dtype)
         return self.pool(self.norm(self.layers(tokens).transpose(0, 1).flatten(1))).relu_()
 
     def forward(self, spectra: Tensor, measured: Tensor) -> Tensor:

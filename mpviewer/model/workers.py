@@ -3,13 +3,16 @@
 import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 import torch
 from threadpoolctl import ThreadpoolController
 
-Chunk, Result = TypeVar("Chunk"), TypeVar("Result")
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
 MOST_WORKERS = 8  # beyond this, they mostly wait for the interpreter
 
 
@@ -23,11 +26,19 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def single_threaded_numpy() -> AbstractContextManager[object]:
+    """The matrices here are small, and BLAS threads that spin after each product would take cores from the workers."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
 def in_parallel(work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> Generator[Result, None, None]:
     """Results in order. Closing the generator, or an error, drops the chunks that have not started."""
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it hands each chunk's
+    # activations back to the system, and faulting them in again takes a fifth of the time.
+    np.empty(30 * 2**20, np.uint8)
     threads = torch.get_num_threads()
     pool = ThreadPoolExecutor(worker_count(), "mpviewer-worker", torch.set_num_threads, (1,))
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with single_threaded_numpy():
         try:
             yield from pool.map(work, chunks)
         finally:

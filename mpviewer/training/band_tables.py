@@ -39,7 +39,9 @@ def bands(table: Sequence[Band] | np.ndarray) -> np.ndarray:
     return total / total.max()
 
 
-def random_bands(rng: np.random.Generator, count: int, span: tuple[float, float], widest: float) -> np.ndarray:
+def random_bands(
+    rng: np.random.Generator, count: int | np.integer, span: tuple[float, float], widest: float
+) -> np.ndarray:
     """A table of bands anywhere in the span, most of them weak."""
     widths = np.exp(rng.uniform(np.log(min(4, widest / 3)), np.log(widest), count))
     return np.stack([rng.uniform(*span, count), widths, rng.exponential(0.25, count)], 1)

@@ -55,8 +55,8 @@ def rough(k: np.ndarray, n: np.ndarray, dirt: np.ndarray, draw: Draws) -> np.nda
 
 def on_paper(k: np.ndarray, n: np.ndarray, dirt: np.ndarray, beneath: np.ndarray, draw: Draws) -> np.ndarray:
     """Reflectance of a particle with paper beneath it, which shows through unless the particle scatters."""
-    depth = optics.optical_depth(k, _thickness(draw, 1.5, dirt))
-    clear = draw.uniform(0.1, 1)
+    depth = optics.optical_depth(k, _thickness(draw, 2.5, dirt))
+    clear = draw.uniform(0.05, 1)
     body = clear * beneath * optics.transmitted(depth, draw.log_uniform(1, 6))
     body += (1 - clear) * draw.uniform(0.02, 0.15) * optics.diffusely_reflected(depth / 2)
     return reflected(k, n, body, draw)

@@ -100,9 +100,9 @@ class Instrument:
         signal[blank] = 1
         # Noise is in the light, so it grows in absorbance where the specimen is dark.
         darkness = np.exp((values - values.mean(1, keepdims=True)).clip(-0.5, 0.5) * draw.uniform(0, 2.3))
-        noise = np.where(draw.chance(0.6), draw.log_uniform(0.08, 1.3), draw.log_uniform(0.003, 0.08))
+        noise = np.where(draw.chance(0.6), draw.log_uniform(0.08, 1.1), draw.log_uniform(0.003, 0.08))
         added = draw.rows(self._noise) * darkness * noise
-        boost = np.where(blank, draw.log_uniform(0.3, 8), 1)
+        boost = np.where(blank, noise * draw.log_uniform(0.2, 40), 1)
         added += draw.rows(self._air) * (draw.chance(0.4) * draw.log_uniform(0.02, 1) * boost)
         added += draw.rows(self._fringes) * (draw.chance(0.25) * draw.log_uniform(0.02, 0.7) * boost)
         added += draw.rows(self._baselines) * (draw.log_uniform(0.1, 6) * boost)

@@ -10,7 +10,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from mpviewer.materials import CLASSES, OTHER
+from mpviewer.materials import CLASSES, OTHER, PLASTICS
 from mpviewer.model.file import Calibration, ModelFile, write_model_file
 from mpviewer.model.network import NetworkShape, SpectralTransformer
 from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
@@ -35,7 +35,7 @@ class Recipe:
     rate: float = 3e-3
     adaptation_steps: int = 600
     adaptation_rate: float = 1e-4
-    coral_weight: float = 1.0
+    coral_weight: float = 0.1  # more shrinks the target's features, and the model's confidence in them
     without: Sequence[str] = ()  # classes to leave out, so that they can be scored as unknowns
 
 
@@ -67,17 +67,26 @@ def calibrate(network: SpectralTransformer, held: Batch) -> Calibration:
     return Calibration(round(temperature, 3), limit)
 
 
+def prepare(data: Path, outputs: list[str], settings: Preprocessing, seed: int) -> tuple[Simulator, Library, Batch]:
+    """The simulator of training spectra, the held-out rows, and a batch made from those."""
+    library = curated(read_folder(data / "train"))
+    learned, held = split(library[np.isin(library.material, outputs)])
+    templates = fit_templates(learned, data / "physics", PROTOTYPES_IN_TRAINING)
+    return (
+        Simulator(outputs, templates, learned, settings, seed),
+        held,
+        held_out_batch(held, outputs, templates, settings),
+    )
+
+
 def train(data: Path, recipe: Recipe) -> tuple[ModelFile, ModelFile]:
     """The model before and after adaptation to the unlabelled target."""
     torch.manual_seed(recipe.seed)
     settings, classes = Preprocessing(), [name for name in CLASSES if name not in recipe.without]
     outputs = [*classes, OTHER]
-    library = curated(read_folder(data / "train"))
-    learned, held = split(library[np.isin(library.material, outputs)])
-    templates = fit_templates(learned, data / "physics", PROTOTYPES_IN_TRAINING)
-    simulator = Simulator(outputs, templates, learned, settings, recipe.seed)
-    held_batch = held_out_batch(held, outputs, templates, settings)
-    network, shipped = SpectralTransformer(NetworkShape(len(outputs))), compacted(templates, PROTOTYPES_SHIPPED)
+    simulator, _, held_batch = prepare(data, outputs, settings, recipe.seed)
+    network = SpectralTransformer(NetworkShape(len(outputs)))
+    shipped = compacted(simulator.specimens.templates, PROTOTYPES_SHIPPED)
 
     def stage(name: str, steps: int, rate: float, extra: ExtraLoss | None = None) -> ModelFile:
         with tqdm(total=steps, desc=name, disable=None) as bar:
@@ -101,7 +110,8 @@ def main() -> None:
     parser.add_argument("--unadapted", type=Path, help="also write the model as it was before Deep CORAL")
     parser.add_argument("--seed", type=int, default=Recipe.seed)
     parser.add_argument("--steps", type=int, default=Recipe.steps)
-    parser.add_argument("--without", nargs="+", default=(), choices=CLASSES, metavar="CLASS")
+    spare = [name for name in PLASTICS if name not in (*TARGET_CLASSES, "PS", "PVC")]  # blends are built on these
+    parser.add_argument("--without", nargs="+", default=(), choices=spare, help="polymers to leave out")
     args = parser.parse_args()
     torch.set_num_threads(1)
     with threadpool_limits(1):

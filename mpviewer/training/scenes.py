@@ -71,7 +71,7 @@ def scattered(shape: tuple[int, int], materials: Sequence[str], rng: np.random.G
 def _constants(templates: Templates, material: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     prototypes = templates.prototypes[material]
     if material == "cellulose":
-        k = np.median(prototypes, 0, keepdims=True)
+        k = prototypes[[np.abs(prototypes - np.median(prototypes, 0)).sum(1).argmin()]]  # the most typical: cotton
     else:
         k = prototypes[rng.integers(len(prototypes), size=1)]
     return k.repeat(LOOKS, 0), optics.refractive_index(k).repeat(LOOKS, 0)

@@ -19,7 +19,7 @@ from mpviewer.training.library import Library
 from mpviewer.training.specimens import Specimens
 
 # How often a class is drawn, beside 1 for the rest: those that fill real filters, and the negatives.
-PRIOR = {"PE": 3.5, "PP": 3, "PS": 2, "PET": 2, "PVC": 2, "PMMA": 1.5, "ABS": 1.5, "cellulose": 3.5, BLANK: 2, OTHER: 8}
+PRIOR = {"PE": 3.5, "PP": 3, "PS": 2, "PET": 2, "PVC": 2, "PMMA": 1.5, "ABS": 1.5, "cellulose": 3.5, BLANK: 6, OTHER: 8}
 GEOMETRIES = {"attenuated": 0.18, "through": 0.29, "glossy": 0.16, "rough": 0.16, "on_paper": 0.21}
 BARE_PAPER_SHARE = 0.35  # of simulated cellulose
 MEASURED_SHARE = 0.25
@@ -42,7 +42,7 @@ def row_weights(library: Library) -> np.ndarray:
     weights = 1 / sizes(library.material, library.source, library.specimen)
     _, group = np.unique(np.stack([library.material, library.source], 1), axis=0, return_inverse=True)
     weights *= (np.sqrt(np.bincount(group).clip(max=300)) / np.bincount(group, weights))[group]
-    weights[library.mode == "reflectance"] *= 6  # what users measure
+    weights[library.mode == "reflectance"] *= 12  # what users measure
     _, material = np.unique(library.material, return_inverse=True)
     return weights / np.bincount(material, weights)[material]
 
@@ -62,7 +62,7 @@ class Simulator:
         self.instrument = Instrument(templates.residues["vapour"], settings, self.rng)
         cellulose = self.specimens.clean("cellulose", 1024)
         self._paper = geometry.paper(cellulose, optics.refractive_index(cellulose), Draws(self.rng, len(cellulose)))
-        membrane = Draws(self.rng, 400)
+        membrane = Draws(self.rng, 200)
         self._filters = np.concatenate(
             [self._paper, membrane.rows(templates.residues["membrane"]) * membrane.uniform(0.05, 0.15)]
         )
@@ -96,7 +96,7 @@ class Simulator:
             return geometry.attenuated(k, n, draw)
         if kind == "on_paper":
             paper = draw.rows(self._filters)
-            beside = draw.chance(0.5) * draw.uniform(0, 0.5)
+            beside = draw.chance(0.5) * draw.uniform(0, 0.4)
             return optics.absorbance((1 - beside) * geometry.on_paper(k, n, dirt, paper, draw) + beside * paper)
         return {"through": geometry.through, "glossy": geometry.glossy, "rough": geometry.rough}[kind](k, n, dirt, draw)
 

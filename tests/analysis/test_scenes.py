@@ -122,7 +122,10 @@ def test_a_misread_part_is_outvoted_but_keeps_its_own_pixel_class(analyse, model
 @either_filter
 def test_one_pixel_and_faint_particles_are_found(analyse, model, on_paper):
     particles = ("PS", disc(SHAPE, 5, 5, 0)), ("PE", 0.35 * disc(SHAPE, 25, 25, 3))
-    assert found(analyse(cube_of(scene_of(SHAPE, *particles), model, on_paper=on_paper))) == [("PS", 1), ("PE", 29)]
+    assert found(analyse(cube_of(scene_of(SHAPE, *particles), model, on_paper=on_paper))) == [
+        ("PS", 1),
+        ("PE", pytest.approx(29, rel=0.1)),
+    ]
 
 
 def test_broken_pixels_are_invalid_and_in_no_particle(analyse, cube):

@@ -14,7 +14,10 @@ def test_a_disc_has_its_diameter_with_any_pixels(pixel_size):
     y, x = np.indices((90, 90)) - 44.3
     shapes = measured(np.hypot(x * pixel_size[0], y * pixel_size[1]) < 400, pixel_size)
     assert shapes.area == pytest.approx(np.pi * 400**2, rel=0.01)
-    assert (shapes.feret_max, shapes.feret_min) == (pytest.approx(800, rel=0.02), pytest.approx(800, rel=0.02))
+    assert (shapes.feret_max, shapes.feret_min) == (
+        pytest.approx(800, abs=max(pixel_size)),
+        pytest.approx(800, abs=max(pixel_size)),
+    )
 
 
 @pytest.mark.parametrize("angle", [0, 0.5, np.pi / 4, np.pi / 2])

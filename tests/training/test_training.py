@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from mpviewer import InputError
 from mpviewer.model.classifier import Model
-from mpviewer.training import calibration
+from mpviewer.training import calibration, open_set
 from mpviewer.training.alignment import coral, ramp
 from mpviewer.training.library import read_folder, read_set
 from mpviewer.training.recipe import TARGET, Recipe, split, train
@@ -58,3 +58,27 @@ def test_a_short_run_learns_repeats_itself_and_needs_no_scored_label(data, tmp_p
     np.testing.assert_array_equal(after.weights["head.weight"], again.weights["head.weight"])
     library = read_set(data / "evaluate/flopp.npz")
     assert score(Model(after, "cpu").predict(library.wavenumber, library.absorbance), library.material).best_match > 0.6
+
+
+def clusters(rng, count):
+    label = rng.integers(3, size=count)
+    return 8 * np.eye(3)[label] + rng.normal(0, 0.5, (count, 3)), label
+
+
+def test_openmax_and_feature_distance_doubt_an_outlier_that_softmax_trusts():
+    rng = np.random.default_rng(0)
+    (activations, label), (known, _) = clusters(rng, 900), clusters(rng, 100)
+    strange = np.array([14.0, -9, 5]) + rng.normal(0, 0.5, (100, 3))
+    assert open_set.softmax_doubt(strange).max() < 0.01
+    methods = open_set.search_openmax(activations, label, np.r_[known, strange], np.arange(200) >= 100)
+    assert list(methods) == ["cosine", "euclidean", "mixed", "per class"]
+    for method in methods.values():
+        assert np.median(method.doubt(known)) < 0.1 < 0.9 < method.doubt(strange).min()
+    assert open_set.FeatureDistance(activations, label).doubt(strange).min() == 1
+
+
+def test_the_three_distances_equal_values_worked_out_by_hand():
+    values = [
+        open_set.distances(np.array([[3.0, 0]]), np.array([[0, 4.0]]), name).item() for name in open_set.DISTANCES
+    ]
+    assert values == pytest.approx([1, 5, 1.025])

@@ -1,0 +1,123 @@
+"""Times the real window on one map, from a cold start of the program: xvfb-run python benchmarks/window.py MAP"""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+
+from common import table
+
+Steps = Iterator[Callable[[], object]]  # each is a condition to wait for
+
+
+def process_age() -> float:
+    """Seconds since this process began (Linux), so that the interpreter's own start counts."""
+    ticks = int(Path("/proc/self/stat").read_text().rpartition(")")[2].split()[19])
+    return time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+
+
+def main(path: Path, scratch: Path) -> None:
+    os.environ["XDG_CONFIG_HOME"] = str(scratch)
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from mpviewer.export.annotations import FigureOptions
+    from mpviewer.export.layers import Layer
+    from mpviewer.gui.application import running_window
+
+    rows: list[tuple[str, str]] = []
+    gaps, last = [0.0], [time.perf_counter()]
+
+    def note(name: str, value: float) -> None:
+        rows.append((name, f"{1000 * value:,.0f}"))
+
+    def stall(name: str) -> None:
+        note(f"longest stall while {name}", max(gaps))
+        gaps[:] = [0.0]
+
+    def painted(action: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        action()
+        for _ in range(2):  # a graphics view asks for its repaint in one turn of the loop and gets it in the next
+            QApplication.processEvents()
+        return time.perf_counter() - start
+
+    def idle() -> bool:
+        return not workspace.busy
+
+    def steps() -> Steps:
+        yield lambda: window.windowHandle().isExposed()
+        note("launch to a usable window", process_age())
+        gaps[:] = [0.0]
+        yield lambda: workspace.model and idle()
+        stall("the model loads")
+        start = time.perf_counter()
+        workspace.open(path)
+        yield lambda: window.display.base
+        note("open to first picture", time.perf_counter() - start + painted(lambda: None))
+        yield idle
+        note("open to particles", time.perf_counter() - start)
+        stall("it opens and classifies")
+        assert workspace.map
+        height, width, _ = workspace.map.shape
+        window.display.export_image(scratch / "a.png", Layer.VOTES, FigureOptions())
+        start = time.perf_counter()
+        yield idle
+        note("first PNG export", time.perf_counter() - start)
+        stall("it exports")
+        window.spectrum_view.band.setRegion((1400, 1500))
+        yield idle
+        stall("it makes a band image")
+        clicks, answers = [], []
+        for step in range(1, 16):
+            start = time.perf_counter()
+            clicks.append(painted(lambda step=step: window.selection.select((height * step // 16, width * step // 16))))
+            yield idle
+            answers.append(time.perf_counter() - start)
+        note("click to spectrum, median", median(clicks))
+        note("click to evidence, median", median(answers))
+        note(
+            "change of layer, slowest", max(painted(lambda each=each: window.display.set_layer(each)) for each in Layer)
+        )
+        window.display.set_layer(Layer.VOTES)
+        note(
+            "strictness, median",
+            median(painted(lambda v=v: window.commands.strictness.setValue(v)) for v in range(30, 40)),
+        )
+        note("next particle, median", median(painted(lambda: window.table.step(1)) for _ in range(9)))
+        yield idle
+        moves = []
+        for _ in range(8):
+            moves += [
+                painted(lambda: window.map_view.zoom(1.5)),
+                painted(lambda: window.map_view.box.translateBy((1, 1))),
+            ]
+        note("zoom or pan, slowest", max(moves))
+        peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+        rows.append(("peak memory, MiB", f"{int(peak.split()[1]) / 1024:.0f}"))
+        window.close()
+
+    def tick() -> None:
+        nonlocal waiting_for
+        timer.stop()
+        gaps.append(time.perf_counter() - last[0])
+        if waiting_for():
+            waiting_for = next(script, lambda: False)
+        last[0] = time.perf_counter()
+        timer.start(1)
+
+    with running_window(None, "auto") as window:
+        workspace, script, timer = window.workspace, steps(), QTimer(window)
+        workspace.failed.connect(lambda error: sys.exit(str(error)))
+        waiting_for = next(script)
+        timer.timeout.connect(tick)
+        timer.start(1)
+    table(path.name, ["what", "ms"], rows)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))

@@ -1,0 +1,102 @@
+"""Other ways to notice a material that is none of the classes, to compare with the model's own `other` output.
+
+Each gives a doubt from 0 to 1 for rows of `activations`: the logits of the known classes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.special import softmax
+from scipy.stats import weibull_min
+from sklearn.covariance import LedoitWolf
+from sklearn.metrics import roc_auc_score
+
+DISTANCES = ("cosine", "euclidean", "mixed")
+TAILS = (15, 20, 25, 30, 35, 40, 100, 200)
+REVISED_CLASSES = 3
+
+
+def softmax_doubt(activations: np.ndarray) -> np.ndarray:
+    return 1 - softmax(activations, 1).max(1)
+
+
+def distances(rows: np.ndarray, means: np.ndarray, measure: str) -> np.ndarray:
+    """(rows, means). `mixed` is Bendale and Boult's: the Euclidean distance over 200, plus the cosine distance."""
+    euclidean = np.linalg.norm(rows[:, None] - means, axis=2)
+    cosine = 1 - rows @ means.T / np.outer(np.linalg.norm(rows, axis=1), np.linalg.norm(means, axis=1))
+    return {"cosine": cosine, "euclidean": euclidean, "mixed": euclidean / 200 + cosine}[measure]
+
+
+@dataclass(frozen=True, eq=False)
+class OpenMax:
+    """Bendale and Boult 2016: a Weibull tail on each class's distances from its mean activation vector."""
+
+    measure: str
+    tails: tuple[int, ...]  # of each class
+    means: np.ndarray
+    weibull: np.ndarray  # (3, classes): shape, location and scale
+
+    @classmethod
+    def fit(cls, activations: np.ndarray, label: np.ndarray, measure: str, tails: Sequence[int]) -> "OpenMax":
+        """From the rightly classified rows, of which every class needs several."""
+        right = activations.argmax(1) == label
+        members = [activations[right & (label == number)] for number in range(activations.shape[1])]
+        means, fits = np.array([rows.mean(0) for rows in members]), []
+        for rows, mean, tail in zip(members, means, tails, strict=True):
+            largest = np.sort(distances(rows, mean[None], measure)[:, 0])[-tail:]
+            fits.append(weibull_min.fit(largest, floc=0))
+        return cls(measure, tuple(tails), means, np.array(fits).T)
+
+    def doubt(self, activations: np.ndarray) -> np.ndarray:
+        """The top classes give up a part of their activation, by how far out the row lies, to an unknown class."""
+        outlying = weibull_min.cdf(distances(activations, self.means, self.measure), *self.weibull)
+        rank = (-activations).argsort(1).argsort(1)
+        given_up = activations * outlying * (1 - rank / REVISED_CLASSES).clip(0)
+        return 1 - softmax(np.column_stack([activations - given_up, given_up.sum(1)]), 1)[:, :-1].max(1)
+
+
+def search_openmax(
+    activations: np.ndarray, label: np.ndarray, held_out: np.ndarray, unknown: np.ndarray
+) -> dict[str, OpenMax]:
+    """The best tail for each distance on held-out rows, and the best of those with a tail tuned for each class."""
+    classes = activations.shape[1]
+    grid = {key: OpenMax.fit(activations, label, key[0], [key[1]] * classes) for key in product(DISTANCES, TAILS)}
+
+    def merit(method: OpenMax) -> float:
+        return float(roc_auc_score(unknown, method.doubt(held_out)))
+
+    found = {measure: max((grid[measure, tail] for tail in TAILS), key=merit) for measure in DISTANCES}
+    tuned = max(found.values(), key=merit)
+    for number in range(classes):
+        own = np.arange(classes) == number
+        tried = [
+            OpenMax(
+                tuned.measure,
+                tuple(np.where(own, tail, tuned.tails).tolist()),
+                tuned.means,
+                np.where(own, grid[tuned.measure, tail].weibull, tuned.weibull),
+            )
+            for tail in TAILS
+        ]
+        tuned = max([tuned, *tried], key=merit)
+    return found | {"per class": tuned}
+
+
+class FeatureDistance:
+    """Mahalanobis distance to the nearest class in the network's features, as a rank among training rows."""
+
+    def __init__(self, features: np.ndarray, label: np.ndarray) -> None:
+        classes, member = np.unique(label, return_inverse=True)
+        means = np.array([features[label == number].mean(0) for number in classes])
+        self._whitening = np.linalg.cholesky(LedoitWolf().fit(features - means[member]).precision_)
+        self._means = means @ self._whitening
+        self._usual = np.sort(self._nearest(features))
+
+    def _nearest(self, features: np.ndarray) -> np.ndarray:
+        white = features @ self._whitening
+        return np.min([np.linalg.norm(white - mean, axis=1) for mean in self._means], 0)
+
+    def doubt(self, features: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self._usual, self._nearest(features)) / len(self._usual)
