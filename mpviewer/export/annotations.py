@@ -42,7 +42,7 @@ def number_place(particle: Particle, particle_id: np.ndarray, digit: tuple[float
     """
     x, y, radius = particle.column + 0.5, particle.row + 0.5, math.sqrt(particle.pixels / math.pi)
     across, down, (rows, columns) = digit[0] * len(str(particle.id)) / 2, digit[1] / 2, particle_id.shape
-    if radius > 1.5 * max(across, down):
+    if radius > 1.8 * max(across, down):
         return x, y
     beside, above = 1.15 * radius + 1.3 * across, 1.15 * radius + 1.3 * down
     sides = [(x, y - above), (x, y + above), (x + beside, y), (x - beside, y)]

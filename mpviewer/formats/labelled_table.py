@@ -32,25 +32,19 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return cells
 
 
-def _find_header(lines: list[str]) -> tuple[int, str, np.ndarray]:
-    """The first line that is a row of numbers after its first cell; a title may come before it."""
+def _find_header(lines: list[str]) -> tuple[int, str]:
+    """The first line that is full of numbers, and its delimiter; a title may come before it."""
     for number, line in enumerate(lines):
         for delimiter in "\t;|,":
-            cells = _cells(line, delimiter)[1:]
-            if len(cells) >= FEWEST_BANDS and all(map(NUMBER.fullmatch, cells)):
-                wavenumber = np.array([cell.replace(",", ".") for cell in cells], float)
-                if abs(np.sign(np.diff(wavenumber)).sum()) != len(cells) - 1:
-                    raise InputError(
-                        f"line {number + 1} should be the header, but its wavenumbers do not rise or fall steadily"
-                    )
-                return number, delimiter, wavenumber
-    raise InputError("has no header: a first cell, then the wavenumber of each column")
+            if sum(bool(NUMBER.fullmatch(cell)) for cell in _cells(line, delimiter)) >= FEWEST_BANDS:
+                return number, delimiter
+    raise InputError(f"has no header: a first cell, then the wavenumbers of at least {FEWEST_BANDS} columns")
 
 
 def _values(cells: list[str], bands: int, line: int) -> np.ndarray:
     if len(cells) > bands:
         raise InputError(f"line {line} has {len(cells)} values for {bands} wavenumbers")
-    values = np.full(bands, np.nan, np.float32)
+    values = np.full(bands, np.nan)
     for column, cell in enumerate(cells):
         if NUMBER.fullmatch(cell):
             values[column] = min(max(float(cell.replace(",", ".")), -1e30), 1e30)
@@ -61,10 +55,17 @@ def _values(cells: list[str], bands: int, line: int) -> np.ndarray:
 
 def _parse(text: str, unit: Unit | None) -> LabelledSpectra:
     lines = text.splitlines()
-    header, delimiter, wavenumber = _find_header(lines)
+    header, delimiter = _find_header(lines)
+    names = _cells(lines[header], delimiter)
+    first = max(1, next(column for column, cell in enumerate(names) if NUMBER.fullmatch(cell)))
+    if any(names[: first - 1]):
+        raise InputError(f"line {header + 1} has more than one column before the wavenumbers; keep only the label's")
+    wavenumber = _values(names[first:], len(names) - first, header + 1)
+    if abs(np.sign(np.diff(wavenumber)).sum()) != len(wavenumber) - 1:
+        raise InputError(f"line {header + 1} should be the header, but its wavenumbers have a gap or are out of order")
     labels, rows = [], []
     for number, line in enumerate(lines[header + 1 :], header + 2):
-        cells = _cells(line, delimiter)
+        cells = _cells(line, delimiter)[first - 1 :]
         if len(cells) > 1:  # not an empty row, or a note under the table
             if not cells[0]:
                 raise InputError(f"line {number} has no label")
@@ -72,7 +73,7 @@ def _parse(text: str, unit: Unit | None) -> LabelledSpectra:
             rows.append(_values(cells[1:], len(wavenumber), number))
     if not rows:
         raise InputError("has no spectra under its header")
-    values = np.array(rows)
+    values = np.array(rows, np.float32)
     return LabelledSpectra(wavenumber, to_absorbance(values, unit or evident_unit(values)), np.array(labels))
 
 

@@ -13,6 +13,8 @@ CLEAN = "\n".join(",".join(map(str, row)) for row in [["label", *AXIS], ["PE", *
     "text",
     [
         CLEAN,
+        "," + CLEAN.replace("\n", "\n,"),
+        CLEAN.removeprefix("label"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";").replace(".", ","),
         "Our library, 2026\n\n" + CLEAN.replace(",", "\t") + "\n\t\t\nend of export\n",
