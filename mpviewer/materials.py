@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 BLANK = "blank"  # no signal
 OTHER = "other"  # a real material outside the classes: a training label, reported as UNKNOWN
+PAPER = "cellulose"
 FILTER = "filter"
 UNKNOWN = "unknown"
 INVALID = "invalid"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.formats.units import to_absorbance
+from mpviewer.formats.units import to_absorbance, with_gaps
 
 Band = tuple[float, float]  # cm⁻¹, low to high
 C_H_STRETCH = (2800.0, 3000.0)
@@ -24,8 +24,7 @@ def default_band(wavenumber: np.ndarray) -> Band:
 def band_height(spectral_map: SpectralMap, band: Band, pixels: np.ndarray) -> np.ndarray:
     """Mean absorbance above the line between the band's ends; the absorbance itself if the band is under 3 points."""
     first, last = (int(np.abs(spectral_map.wavenumber - end).argmin()) for end in band)
-    values = to_absorbance(spectral_map.read(pixels)[:, first : last + 1], spectral_map.unit)
-    values = np.where(np.abs(values) < 1e6, values, np.nan)
+    values = to_absorbance(with_gaps(spectral_map.read(pixels)[:, first : last + 1]), spectral_map.unit)
     return values.mean(1) - ((values[:, 0] + values[:, -1]) / 2 if last - first > 1 else 0)
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mpviewer.analysis.result import Analysis
 from mpviewer.analysis.shapes import depth
+from mpviewer.errors import InputError
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.formats.units import to_absorbance
 from mpviewer.materials import BLANK
@@ -23,21 +25,27 @@ class Inspection:
     evidence: Evidence | None
 
 
-def particle_spectrum(spectral_map: SpectralMap, particle_id: np.ndarray, number: int) -> np.ndarray:
+def particle_spectrum(analysis: Analysis, number: int) -> np.ndarray:
     """The median, as stored, of the particle's inner pixels, or of all if it has no inside."""
-    row, column = np.divmod(np.flatnonzero(particle_id == number), particle_id.shape[1])
-    top, left = row.min(), column.min()
-    depths = depth(np.pad(particle_id[top : row.max() + 1, left : column.max() + 1] == number, 1).astype(np.uint8), 2)
-    inner = depths[row - top + 1, column - left + 1] == depths.max()
-    pixels = (row * particle_id.shape[1] + column)[inner]
-    spectra = np.ma.masked_invalid(spectral_map.read(pixels[:: 1 + len(pixels) // MOST_PIXELS]))
+    pixels, columns = np.flatnonzero(analysis.particle_id == number), analysis.map.shape[1]
+    pixels = pixels[analysis.pixels.stands_out().ravel()[pixels]]
+    row, column = (place - place.min() + 1 for place in np.divmod(pixels, columns))
+    inside = np.zeros((row.max() + 2, column.max() + 2), np.uint8)
+    inside[row, column] = 1
+    depths = depth(inside, 2)
+    pixels = pixels[depths[row, column] == depths.max()]
+    spectra = np.ma.masked_invalid(analysis.map.read(pixels[:: 1 + len(pixels) // MOST_PIXELS]))
     level = np.ma.median(spectra, 1)[:, None]  # or the median would hop between pixels at different levels
     return (np.ma.median(spectra - level, 0) + np.ma.median(level)).filled(np.nan)
 
 
 def inspect(model: Model, spectral_map: SpectralMap, spectrum: np.ndarray, material: str | None) -> Inspection | None:
-    """For a spectrum as stored, with the evidence for `material` or else for the best match. None if it is invalid."""
+    """For a spectrum as stored, with the evidence for `material` or else for the best match. None if unusable."""
     wavenumber, absorbance = spectral_map.wavenumber, to_absorbance(spectrum, spectral_map.unit)
+    try:
+        model.check_axis(wavenumber)
+    except InputError:
+        return None
     prediction = model.predict_chunk(wavenumber, np.array([absorbance], np.float32))
     if not prediction.valid[0]:
         return None

@@ -7,7 +7,7 @@ import numpy as np
 from mpviewer.analysis.pixels import Pixels, Quality
 from mpviewer.analysis.shapes import depth, measure
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.materials import PLASTICS, UNKNOWN
+from mpviewer.materials import FILTER, INVALID, PLASTICS, UNKNOWN
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +51,8 @@ class Ballot:
         self._unknown = pixels.index(UNKNOWN)
         # The rim is mixed with the filter, so the interior counts more, and filter that shows through counts little.
         self._best, self._uncertainty = pixels.best_match[covered], pixels.uncertainty[covered]
-        shows_filter = np.isin(self._names, filter_materials)[self._best]
-        self._owner, self._weight = particle_id[covered] - 1, depths[covered] * np.where(shows_filter, 0.2, 1)
+        say = np.where(np.isin(self._names, filter_materials), 0.2, ~np.isin(self._names, (FILTER, INVALID)))
+        self._owner, self._weight = particle_id[covered] - 1, depths[covered] * say[self._best]
         support = self._tally(self._best, 1 - self._uncertainty)
         support[:, self._unknown] = 1e-9  # the best match of a particle whose pixels have no bands at all
 

@@ -5,18 +5,20 @@ from contextlib import closing
 
 import numpy as np
 
+from mpviewer.analysis.filter_choice import SAMPLE_PIXELS, is_wide, learn_filter, sample_pixels
 from mpviewer.analysis.particles import Ballot
 from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis, Region, Settings
 from mpviewer.analysis.segmentation import find_particles
-from mpviewer.analysis.substrate import PAPER, SAMPLE_PIXELS, Filter, learn_filter, sample_pixels
+from mpviewer.analysis.substrate import Filter
 from mpviewer.errors import InputError
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.materials import BLANK, INVALID
+from mpviewer.materials import BLANK, INVALID, PAPER
 from mpviewer.model.classifier import Model
 from mpviewer.model.prediction import Prediction
 from mpviewer.model.workers import in_parallel, single_threaded_numpy
 
+SUSPECT_SHARE = 0.2  # of a wide map, for one particle
 Progress = Callable[[Pixels, int], object]  # the pixels so far, and how many are done
 
 
@@ -31,25 +33,29 @@ def _pointed_at(regions: tuple[Region, ...], shape: tuple[int, int]) -> np.ndarr
 
 def _learn(spectral_map: SpectralMap, model: Model, settings: Settings) -> Filter:
     shape = spectral_map.shape[:2]
-    (sample, on_border), pointed = sample_pixels(shape), _pointed_at(settings.bare_filter, shape)
-    chunks = spectral_map.chunks(model.chunk_size, np.union1d(sample, pointed))
+    (sample, border), pointed = sample_pixels(shape), _pointed_at(settings.bare_filter, shape)
+    chunks = spectral_map.chunks(model.chunk_size, np.unique(np.concatenate([sample, border, pointed])))
     parts = in_parallel(
         lambda chunk: model.predict_chunk(spectral_map.wavenumber, spectral_map.absorbance(chunk)), chunks
     )
     order = np.concatenate(chunks)
-    return learn_filter(
-        Prediction.joined(list(parts)), np.isin(order, sample[on_border]), np.isin(order, pointed), spectral_map
-    )
+    return learn_filter(Prediction.joined(list(parts)), np.isin(order, border), np.isin(order, pointed), spectral_map)
 
 
-def _notes(learned: Filter) -> tuple[str, ...]:
-    if not learned.substrates:
-        return ("No bare filter was found, so every pixel with a signal counts as part of a particle.",)
-    return tuple(
+def _notes(learned: Filter, particle_id: np.ndarray, spectral_map: SpectralMap) -> list[str]:
+    notes = [
         f"The filter is taken to be {name}, so {name} particles on it may be missed."
         for name in learned.materials
         if name not in (BLANK, PAPER)
-    )
+    ]
+    shares = np.bincount(particle_id.ravel(), minlength=2)[1:] / particle_id.size
+    if not learned.substrates:
+        notes.append("No bare filter was found, so every valid pixel counts as part of a particle.")
+    elif is_wide(spectral_map) and shares.max() > SUSPECT_SHARE:
+        notes.append(
+            f"Particle {shares.argmax() + 1} covers {shares.max():.0%} of the map. If it is the filter, mark it."
+        )
+    return notes
 
 
 def analyse(
@@ -87,5 +93,5 @@ def analyse(
         pixels=pixels,
         particle_id=particle_id,
         ballot=Ballot(pixels, particle_id, spectral_map, learned.materials),
-        notes=(*spectral_map.notes, *_notes(learned), *model.notes),
+        notes=(*spectral_map.notes, *_notes(learned, particle_id, spectral_map), *model.notes),
     )

@@ -10,6 +10,7 @@ from mpviewer.materials import BLANK, FILTER, INVALID, MAP_ONLY, UNKNOWN
 from mpviewer.model.prediction import Prediction
 
 PENDING = 255  # the class of a pixel that has not been classified yet
+BARE_MARGIN = 4.0  # a pixel that the network cannot tell from the filter must lie this much further from it
 NOISY_BELOW = 5.0  # signal to noise
 SATURATED_ABOVE, SATURATED_SPAN = 3.0, 2.0  # absorbance: a thousandth of the light, or a hundredth of the baseline's
 PLATEAU_SHARE, PLATEAU_DEPTH, PLATEAU_SPAN = 0.2, 0.12, 0.3
@@ -51,18 +52,22 @@ class Pixels:
     def record(self, pixels: np.ndarray, prediction: Prediction, learned: Filter) -> None:
         best, names = prediction.best_index, prediction.classes
         looks_bare = np.array([name == BLANK or name in learned.materials for name in names])[best]
-        looks_bare |= prediction.uncertainty > prediction.max_uncertainty
-        contrast = learned.contrast(prediction.outline, looks_bare) * prediction.valid
+        unexplained, contrast = learned.compare(prediction.outline)
+        margin = 1 + (BARE_MARGIN - 1) * np.where(looks_bare, 1, prediction.uncertainty) ** 4
+        stands_out = prediction.valid & (unexplained > margin)
         # What stands out and yet has no bands, as black plastic does, is a particle of unknown material.
         lookup = np.array([self.index(UNKNOWN if name == BLANK else name) for name in names], np.uint8)
         uncertainty = np.where(best == names.index(BLANK), 1, prediction.uncertainty)
-        stands_out = contrast > 0
         flags = quality_flags(prediction.signal_to_noise[stands_out], prediction.outline[stands_out])
         self.quality.ravel()[pixels[stands_out]] = flags
-        self.contrast.ravel()[pixels] = contrast
+        self.contrast.ravel()[pixels] = contrast * prediction.valid
         self.uncertainty.ravel()[pixels] = uncertainty * (stands_out | ~prediction.valid)
         answer = np.where(stands_out, lookup[best], self.index(FILTER))
         self.best_match.ravel()[pixels] = np.where(prediction.valid, answer, self.index(INVALID))
+
+    def stands_out(self) -> np.ndarray:
+        """Where a classified pixel is neither filter nor invalid."""
+        return (self.best_match != self.index(FILTER)) & (self.best_match < self.index(INVALID))
 
     def classes(self, max_uncertainty: float, where: tuple[int, ...] = ()) -> np.ndarray:
         """`best_match`, with unknown where a material is too uncertain; for all pixels, or the one at `where`."""

@@ -57,7 +57,3 @@ class Analysis:
     def with_max_uncertainty(self, limit: float) -> "Analysis":
         """The same particles under another strictness, without running the network again."""
         return replace(self, max_uncertainty=limit)
-
-    def with_pixel_size(self, pixel_size_um: tuple[float, float]) -> "Analysis":
-        sized = replace(self.map, pixel_size_um=pixel_size_um)
-        return replace(self, map=sized, ballot=Ballot(self.pixels, self.particle_id, sized, self.filter_materials))

@@ -24,7 +24,13 @@ def foreground(contrast: np.ndarray, invalid: np.ndarray) -> np.ndarray:
     patch, count = ndimage.label((weak | bare) & ~invalid)
     outside = np.zeros(count + 1, bool)
     outside[patch[bare]] = True
-    return ~outside[patch] & ~invalid
+    covered = ~outside[patch] & ~invalid
+    if invalid.any():  # a dead row must not cut a particle in two, nor an opaque core hollow it out
+        bridged = ndimage.minimum_filter(ndimage.maximum_filter(covered, 3), 3)
+        covered |= (
+            invalid & ndimage.binary_fill_holes(bridged) & ndimage.binary_propagation(covered, mask=covered | invalid)
+        )
+    return covered
 
 
 def _contacts(part: np.ndarray, count: int) -> np.ndarray:
@@ -68,7 +74,7 @@ def _evidence(pixels: Pixels) -> np.ndarray:
     """A number for each plastic that a pixel surely is, one more for surely no plastic, and 0 for no evidence."""
     plastic = np.isin(pixels.class_names, PLASTICS)[pixels.best_match]
     sure = pixels.uncertainty < SURE
-    no_plastic = (pixels.contrast > 0) & ((sure & ~plastic) | (pixels.uncertainty > UNSURE))
+    no_plastic = pixels.stands_out() & ((sure & ~plastic) | (pixels.uncertainty > UNSURE))
     return np.where(plastic & sure, pixels.best_match + np.uint8(2), no_plastic)
 
 
@@ -87,6 +93,9 @@ def find_particles(pixels: Pixels) -> np.ndarray:
         region[box][part > 1] = part[part > 1] + count - 1
         count += int(part.max()) - 1
     numbers, first = np.unique(region[covered], return_index=True)
+    # Pixels that differ only faintly from the filter may join a particle, but are none by themselves.
+    real = np.bincount(region[covered], pixels.stands_out()[covered], count + 1)[numbers] > 0
+    numbers, first = numbers[real], first[real]
     renumbered = np.zeros(count + 1, np.int32)
     renumbered[numbers[first.argsort()]] = np.arange(1, len(numbers) + 1)
     return renumbered[region]

@@ -1,44 +1,20 @@
-"""Learns the filter from a sample of the map, and tells which pixels it does not explain."""
+"""A model of the bare filter, which tells the pixels that it does not explain."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.materials import BLANK, UNKNOWN
-from mpviewer.model.prediction import Prediction
+from mpviewer.materials import UNKNOWN
 
-SAMPLE_PIXELS = 1536
 FEWEST_PIXELS = 4
 COMPONENTS = 6
 BASELINE_DEGREE = 2
 PATCH_ROUNDS = 6
-PAPER = "cellulose"
-BORDER_SHARES = {BLANK: 0.05, PAPER: 0.25}  # with less, it is a particle, such as a cotton fibre on a mirror
-# A membrane of another material is told from one large particle only by its extent.
-MEMBRANE_BORDER_SHARE, MEMBRANE_SPAN_UM, MEMBRANE_SPAN_PIXELS = 0.5, 2000.0, 80
-LEAST_LIKENESS = 0.9
-BARE_MARGIN = 4.0  # a pixel that the network cannot tell from the filter must be this much further out
 LEVEL_SPREAD = 0.3  # absorbance; a surface whose brightness varies more, as a mesh does, is fitted in three parts
+LEAST_PART_SHARE = 0.12  # a smaller part is more likely dark particles without bands
 LEAST_LEVEL_DEVIATION = 0.03
 # Differences in reflectance below this share of the filter's own count in full towards contrast.
 CONTRAST_FLOOR = 0.05
-
-
-def sample_pixels(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    """Pixels from all over the map and from its border, and which of them are on the border. The same each time."""
-    rng, (rows, columns) = np.random.default_rng(0), shape
-    count = rows * columns
-    ring = [
-        np.arange(columns),
-        np.arange(count - columns, count),
-        *(np.arange(c, count, columns) for c in (0, columns - 1)),
-    ]
-    border = np.unique(np.concatenate(ring))
-    inside = rng.choice(count, min(count, SAMPLE_PIXELS), replace=False)
-    pixels = np.union1d(inside, rng.permutation(border)[: SAMPLE_PIXELS // 8])
-    return pixels, np.isin(pixels, border)
 
 
 def _light(outline: np.ndarray) -> np.ndarray:
@@ -67,7 +43,7 @@ class Substrate:
         missing = np.isnan(outline)
         if not missing.any():
             return outline
-        outline, precision = _patched(outline, self.mean), self.whitening @ self.whitening.T
+        outline, precision = patched(outline, self.mean), self.whitening @ self.whitening.T
         descent = precision / np.linalg.norm(precision, 2)
         for _ in range(PATCH_ROUNDS):
             outline -= missing * ((outline - self.mean) @ descent)
@@ -82,7 +58,7 @@ class Substrate:
         return np.linalg.norm((_light(outline) - self.mean_light) @ self.light_whitening, axis=1)
 
 
-def _flattening(bands: int) -> np.ndarray:
+def flattening(bands: int) -> np.ndarray:
     """Projects out the baseline, which detector stripes and focus shift."""
     baseline = np.linalg.qr(np.vander(np.linspace(-1, 1, bands), BASELINE_DEGREE + 1))[0]
     return (np.eye(bands) - baseline @ baseline.T).astype(np.float32)
@@ -98,9 +74,9 @@ def _whitening(centred: np.ndarray, flatten: np.ndarray) -> np.ndarray:
     return np.hstack([shape, level], dtype=np.float32)
 
 
-def fit_substrate(material: str, outline: np.ndarray) -> Substrate:
+def _fit(material: str, outline: np.ndarray) -> Substrate:
     """Rims and faint particles hide among these rows, so the fit starts from the closest half and widens."""
-    flatten = _flattening(outline.shape[1])
+    flatten = flattening(outline.shape[1])
     flat = outline @ flatten
     distance = np.linalg.norm(flat - np.median(flat, 0), axis=1)
     keep = distance <= np.median(distance)
@@ -134,22 +110,18 @@ class Filter:
             dict.fromkeys(substrate.material for substrate in self.substrates if substrate.material != UNKNOWN)
         )
 
-    def contrast(self, outline: np.ndarray, looks_bare: np.ndarray) -> np.ndarray:
-        """How far each pixel stands out from the nearest substrate; 0 where one of them explains it."""
+    def compare(self, outline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far each pixel is unexplained by the nearest substrate, and its contrast, which is 0 if explained."""
         if not self.substrates:
-            return (~looks_bare).astype(np.float32)
-        outline = outline[:, self.bands]
-        seen = [substrate.completed(outline) for substrate in self.substrates]
-        pairs = list(zip(self.substrates, seen, strict=True))
-        stands_out = np.min([substrate.unexplained(rows) for substrate, rows in pairs], 0) > np.where(
-            looks_bare, BARE_MARGIN, 1
-        )
-        contrast = np.zeros(len(outline), np.float32)
-        contrast[stands_out] = np.min([substrate.contrast(rows[stands_out]) for substrate, rows in pairs], 0)
-        return contrast
+            return np.full(len(outline), np.inf), np.ones(len(outline), np.float32)
+        pairs = [(substrate, substrate.completed(outline[:, self.bands])) for substrate in self.substrates]
+        unexplained = np.min([substrate.unexplained(rows) for substrate, rows in pairs], 0)
+        contrast, apart = np.zeros(len(outline), np.float32), unexplained > 1
+        contrast[apart] = np.min([substrate.contrast(rows[apart]) for substrate, rows in pairs], 0)
+        return unexplained, contrast
 
 
-def _patched(outline: np.ndarray, mean: np.ndarray) -> np.ndarray:
+def patched(outline: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """Bands that were not measured take the mean's value, at the pixel's own level."""
     missing = np.isnan(outline)
     if not missing.any():
@@ -158,67 +130,13 @@ def _patched(outline: np.ndarray, mean: np.ndarray) -> np.ndarray:
     return np.where(missing, mean + level, outline)
 
 
-def _could_be_a_membrane(spectral_map: SpectralMap) -> bool:
-    rows, columns, _ = spectral_map.shape
-    if size := spectral_map.pixel_size_um:
-        return min(columns * size[0], rows * size[1]) >= MEMBRANE_SPAN_UM
-    return min(rows, columns) >= MEMBRANE_SPAN_PIXELS
-
-
-def _by_brightness(outline: np.ndarray) -> list[np.ndarray]:
-    """Noise grows as the light falls, so bright and dark parts of a surface need limits of their own."""
+def fit_substrates(material: str, outline: np.ndarray) -> list[Substrate]:
+    """Noise grows as the light falls, so bright and dark parts of a surface get limits of their own."""
+    if len(outline) < FEWEST_PIXELS:
+        return []
     level = outline.mean(1)
     low, high = np.quantile(level, [0.05, 0.95])
-    if high - low < LEVEL_SPREAD:
-        return [outline]
-    part = np.digitize(level, np.linspace(low, high, 4)[1:-1])
-    return [outline[part == number] for number in range(3) if (part == number).sum() >= FEWEST_PIXELS] or [outline]
-
-
-def _like_the_border(outline: np.ndarray, on_border: np.ndarray) -> np.ndarray:
-    """Rows with the shape of the border's median, whatever the network makes of them."""
-    shape = (outline @ _flattening(outline.shape[1])) + 1e-9
-    shape /= np.linalg.norm(shape, axis=1, keepdims=True)
-    typical = np.median(shape[on_border], 0)
-    return shape @ typical > LEAST_LIKENESS * np.linalg.norm(typical)
-
-
-def learn_filter(
-    sample: Prediction, on_border: np.ndarray, pointed_at: np.ndarray, spectral_map: SpectralMap
-) -> Filter:
-    """Bare surface is what the user `pointed_at`, and whatever runs along enough of the map's border."""
-    usable = sample.valid
-    bands = np.isfinite(sample.outline[usable]).sum(0) > 0.5 * usable.sum()
-    if usable.sum() < FEWEST_PIXELS or not bands.any():
-        return Filter((), bands)
-    outline = sample.outline[usable][:, bands]
-    outline = _patched(outline, np.nanmedian(outline, 0) if np.isnan(outline).any() else outline[0])
-    best, said, on_border, pointed_at = (
-        each[usable] for each in (sample.best_match, sample.material, on_border, pointed_at)
-    )
-
-    def name(rows: np.ndarray) -> str:
-        return Counter(said[rows].tolist()).most_common(1)[0][0]
-
-    def border_share(rows: np.ndarray) -> float:
-        return (rows & on_border).sum() / max(1, on_border.sum())
-
-    surfaces = [
-        (material, best == material)
-        for material, least in BORDER_SHARES.items()
-        if border_share(best == material) >= least
-    ]
-    if pointed_at.any():
-        surfaces.append((name(pointed_at), pointed_at))
-    elif _could_be_a_membrane(spectral_map) and on_border.any():
-        rows = _like_the_border(outline, on_border)
-        known = np.any([chosen for _, chosen in surfaces], 0)
-        if border_share(rows) >= MEMBRANE_BORDER_SHARE and border_share(rows & ~known) > 0.5 * border_share(rows):
-            surfaces.append((name(rows), rows))
-    fitted = [
-        fit_substrate(material, part)
-        for material, rows in surfaces
-        if rows.sum() >= FEWEST_PIXELS
-        for part in _by_brightness(outline[rows])
-    ]
-    return Filter(tuple(fitted), bands)
+    part = np.digitize(level, np.linspace(low, high, 4)[1:-1]) * (high - low >= LEVEL_SPREAD)
+    fewest = max(FEWEST_PIXELS, LEAST_PART_SHARE * len(outline))
+    parts = [outline[part == number] for number in range(3) if (part == number).sum() >= fewest]
+    return [_fit(material, rows) for rows in parts or [outline]]

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,7 +39,7 @@ class Job:
 @dataclass(frozen=True)
 class Outcome:
     message: str
-    failed: bool = False
+    failed: Path | None = None  # the folder that should have had the results
 
 
 @lru_cache(1)
@@ -62,7 +63,9 @@ def process(job: Job) -> Outcome:
             analysis = mpviewer.analyse(spectral_map, model, job.settings, lambda _, done: bar.update(done - bar.n))
         write_results(folder, analysis)
     except (InputError, OSError) as error:
-        return Outcome(describe(error, source), failed=True)
+        return Outcome(describe(error, source), folder)
+    except (MemoryError, RuntimeError) as error:  # as from a GPU's driver
+        return Outcome(f"{source}: {error!r}", folder)
     counts, total = (
         ", ".join(f"{count} {name}" for name, count in analysis.particle_counts().items()),
         len(analysis.particles),
@@ -78,7 +81,11 @@ def _on_cluster(address: str, jobs: list[Job]) -> Iterator[Outcome]:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
         raise InputError("--scheduler needs Dask: install mpviewer with its 'cluster' extra") from None
-    with Client(address, timeout=15) as client:
+    try:
+        client = Client(address, timeout=15)
+    except (ValueError, OSError) as error:
+        raise InputError(f"no Dask scheduler answers at {address} ({error})") from None
+    with client:
         futures = {}
         for job in jobs:  # the workers' current folder is not ours
             placement = batch.Placement(job.placement.source.absolute(), job.placement.folder.absolute())
@@ -88,7 +95,8 @@ def _on_cluster(address: str, jobs: list[Job]) -> Iterator[Outcome]:
             try:
                 yield future.result()
             except KilledWorker:
-                yield Outcome(f"{futures[future].placement.source}: every worker that tried it died", failed=True)
+                placement = futures[future].placement
+                yield Outcome(f"{placement.source}: every worker that tried it died", placement.folder)
 
 
 def run(args: Namespace) -> int:
@@ -100,18 +108,14 @@ def run(args: Namespace) -> int:
         Job(placement, args.unit, args.pixel_size, args.model, file.sha256, args.device, settings, args.force)
         for placement in batch.place((source for sources in found.values() for source in sources), args.out)
     ]
-    empty = [
-        Outcome(f"{path}: holds no .map or .hdr file", failed=True) for path, sources in found.items() if not sources
-    ]
-    failed = False
-    for outcomes in (empty, _on_cluster(args.scheduler, jobs) if args.scheduler else map(process, jobs)):
-        for outcome in outcomes:
-            print(
-                "mpviewer: " * outcome.failed + outcome.message,
-                file=sys.stderr if outcome.failed else sys.stdout,
-                flush=True,
-            )
-            failed |= outcome.failed
+    empty = [Outcome(f"{path}: holds no .map or .hdr file", args.out) for path, sources in found.items() if not sources]
+    failed = set()
+    for outcome in chain(empty, _on_cluster(args.scheduler, jobs) if args.scheduler else map(process, jobs)):
+        if outcome.failed:
+            failed.add(outcome.failed.absolute())
+            print(f"mpviewer: {outcome.message}", file=sys.stderr)
+        else:
+            print(outcome.message, flush=True)
     if any(job.placement.folder.is_dir() for job in jobs):
-        batch.write_overview(args.out)
-    return int(failed)
+        batch.write_overview(args.out.absolute(), failed)
+    return int(bool(failed))

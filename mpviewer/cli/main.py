@@ -11,8 +11,6 @@ from pathlib import Path
 from mpviewer.errors import InputError, describe
 from mpviewer.formats.units import Unit
 
-COMMANDS = ("view", "demo", "info", "classify", "calibrate")
-
 
 def _pixel_size(text: str) -> tuple[float, float]:
     try:
@@ -89,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
+    if not arguments or not (arguments[0].isalpha() or arguments[0] in ("-h", "--help")):  # a map's name has a suffix
         arguments.insert(0, "view")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not fit the console's code page

@@ -1,7 +1,7 @@
 """Outlines and the scale bar, for the window and the figures. A pixel spans from its index to its index plus one."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,23 +35,24 @@ def outlines(particle_id: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([level, upright[..., ::-1]]).astype(np.float32), np.hstack([level_sides, upright_sides])
 
 
-def number_place(particle: Particle, particle_id: np.ndarray, digit: tuple[float, float]) -> tuple[float, float]:
-    """(x, y) for a particle's number: on it if it is large, else on the first side where it hides no particle.
+def number_places(particles: Sequence[Particle], particle_id: np.ndarray, digit: tuple[float, float]) -> np.ndarray:
+    """(n, 2) x and y for the numbers: on a large particle, else on the first side that hides no particle or number.
 
     `digit` is the width and height of one digit, in pixels of the map.
     """
-    x, y, radius = particle.column + 0.5, particle.row + 0.5, math.sqrt(particle.pixels / math.pi)
-    across, down, (rows, columns) = digit[0] * len(str(particle.id)) / 2, digit[1] / 2, particle_id.shape
-    if radius > 1.8 * max(across, down):
-        return x, y
-    beside, above = 1.15 * radius + 1.3 * across, 1.15 * radius + 1.3 * down
-    sides = [(x, y - above), (x, y + above), (x + beside, y), (x - beside, y)]
-    for at_x, at_y in sides:
-        within = across <= at_x <= columns - across and down <= at_y <= rows - down
-        beneath = particle_id[int(at_y - down) : int(at_y + down) + 1, int(at_x - across) : int(at_x + across) + 1]
-        if within and not beneath.any():
-            return at_x, at_y
-    return x, y
+    taken, (rows, columns), places = particle_id > 0, particle_id.shape, []
+    for particle in particles:
+        x, y, radius = particle.column + 0.5, particle.row + 0.5, math.sqrt(particle.pixels / math.pi)
+        across, down = digit[0] * len(str(particle.id)) / 2, digit[1] / 2
+        beside, above = 1.15 * radius + 1.3 * across, 1.15 * radius + 1.3 * down
+        sides = [(x, y - above), (x, y + above), (x + beside, y), (x - beside, y)]
+        for at_x, at_y in sides if radius < 1.8 * max(across, down) else []:
+            beneath = taken[int(at_y - down) : int(at_y + down) + 1, int(at_x - across) : int(at_x + across) + 1]
+            if across <= at_x <= columns - across and down <= at_y <= rows - down and not beneath.any():
+                x, y, beneath[:] = at_x, at_y, True
+                break
+        places.append((x, y))
+    return np.array(places)
 
 
 def scale_bar(width_pixels: float, pixel_width_um: float | None) -> tuple[float, str]:

@@ -1,18 +1,20 @@
 """Many maps into one output folder: where each goes, which are done already, and the tables across them."""
 
 import csv
+import glob
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from mpviewer.analysis.result import Settings
+from mpviewer.errors import InputError
 from mpviewer.export import results
 from mpviewer.export.tables import PARTICLE_COLUMNS, write_csv
-from mpviewer.formats.opening import MAP_SUFFIXES
+from mpviewer.formats.opening import MAP_SUFFIXES, open_map
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import MATERIALS
 
@@ -39,15 +41,40 @@ def _stored_summary(folder: Path) -> dict[str, Any] | None:
     return stored if isinstance(stored, dict) and "mpviewer" in stored else None
 
 
+def _belongs_to(folder: Path, source: Path) -> bool:
+    """Whether the folder is free, or holds the results of this map, perhaps from before the map was moved."""
+    stored = _stored_summary(folder)
+    if stored is None:
+        return not (folder / results.SUMMARY).exists()
+    earlier = Path(stored["map"]["path"])
+    if earlier.name != source.name or earlier.exists() or not source.is_file():
+        return earlier == source.resolve()
+    try:
+        return open_map(source, stored["map"]["unit"]).spectra.opened_as == (
+            stored["map"]["bytes"],
+            stored["map"]["modified_ns"],
+        )
+    except (InputError, OSError):
+        return False
+
+
 def place(sources: Iterable[Path], out: Path) -> list[Placement]:
     """A folder named after each map. One that belongs to another map, now or from an earlier run, is left alone."""
     placements, taken = [], {COUNTS, ALL_PARTICLES}
-    for source in {source.resolve(): source for source in sources}.values():
-        identity = str(source.resolve())
-        name, own = source.stem, f"{source.stem}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"
-        stored = _stored_summary(out / name)
-        if name.casefold() in taken or (out / own).exists() or (stored and stored["map"]["path"] != identity):
-            name = own
+    for real, source in {source.resolve(): source for source in sources}.items():
+        name = f"{source.stem}-{hashlib.sha256(bytes(real)).hexdigest()[:8]}"
+        if not (out / name).exists():
+            earlier = [
+                folder.name
+                for folder in out.glob(f"{glob.escape(source.stem)}-{'[0-9a-f]' * 8}")
+                if _stored_summary(folder)
+            ]
+            free = (
+                each
+                for each in (*earlier, source.stem)
+                if each.casefold() not in taken and _belongs_to(out / each, source)
+            )
+            name = next(free, name)
         taken.add(name.casefold())
         placements.append(Placement(source, out / name))
     return placements
@@ -73,12 +100,12 @@ def _typed(cell: str) -> object:
         return cell
 
 
-def write_overview(out: Path) -> None:
-    """A row for each map, and a row for each particle, over every result in the folder."""
+def write_overview(out: Path, failed: Collection[Path]) -> None:
+    """A row for each map, and a row for each particle, over every result in `out` but the `failed` folders."""
     done = {
         folder: stored
         for folder in sorted(out.iterdir())
-        if (stored := _stored_summary(folder)) and (folder / results.PARTICLES).is_file()
+        if folder not in failed and (stored := _stored_summary(folder)) and (folder / results.PARTICLES).is_file()
     }
     materials = [name for name in MATERIALS if any(name in stored["particles_by_material"] for stored in done.values())]
 
@@ -86,7 +113,8 @@ def write_overview(out: Path) -> None:
         for folder, stored in done.items():
             totals = [stored["particles"], stored["plastic_particles"]]
             by_material = [stored["particles_by_material"].get(name, 0) for name in materials]
-            yield [folder.name, stored["map"]["path"], stored["model"]["name"], *totals, *by_material]
+            made = [stored["map"]["simulated"], stored["model"]["name"], stored["settings"]["max_uncertainty"]]
+            yield [folder.name, *totals, *by_material, " ".join(stored["notes"]), stored["map"]["path"], *made]
 
     def particles() -> Iterator[list[object]]:
         for folder in done:
@@ -94,5 +122,9 @@ def write_overview(out: Path) -> None:
                 for row in csv.DictReader(file):
                     yield [folder.name, *(_typed(row.get(column) or "") for column in PARTICLE_COLUMNS)]
 
-    write_csv(out / COUNTS, ["map", "file", "model", "particles", "plastic_particles", *materials], counts())
+    write_csv(
+        out / COUNTS,
+        ["map", "particles", "plastic_particles", *materials, "notes", "file", "simulated", "model", "max_uncertainty"],
+        counts(),
+    )
     write_csv(out / ALL_PARTICLES, ["map", *PARTICLE_COLUMNS], particles())

@@ -19,13 +19,14 @@ from matplotlib.transforms import Affine2D
 
 from mpviewer.analysis.result import Analysis
 from mpviewer.errors import InputError
-from mpviewer.export.annotations import FigureOptions, number_place, outlines, scale_bar
+from mpviewer.export.annotations import FigureOptions, number_places, outlines, scale_bar
 from mpviewer.export.layers import Layer, Picture, ramp
 from mpviewer.files import replacing
 from mpviewer.formats.spectral_map import SpectralMap
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MAP_INCHES, KEY_INCHES, MARGIN_INCHES, TITLE_INCHES, FOOT_INCHES, LINE_INCHES = 6.0, 1.9, 0.15, 0.5, 0.62, 0.19
+NOTE_INCHES = 0.13
 NARROWEST_INCHES = 6.4  # room for the caption
 DIGIT_WIDTH = 0.62  # of the font's size
 INK, FAINT_INK = "#1a1a1a", "#555555"
@@ -41,7 +42,7 @@ def blended(picture: Picture, beneath: Picture | None, opacity: float) -> np.nda
 class _Page:
     """Positions in inches from the top left. The map's pixels are a whole number of dots where that is possible."""
 
-    def __init__(self, spectral_map: SpectralMap, legend_lines: int, dpi: int) -> None:
+    def __init__(self, spectral_map: SpectralMap, legend_lines: int, notes: int, dpi: int) -> None:
         rows, columns, _ = spectral_map.shape
         across, down = spectral_map.pixel_size_um or (1, 1)
         per_um = MAP_INCHES / max(columns * across, rows * down)
@@ -56,9 +57,8 @@ class _Page:
         self.left, self.top = self._whole(MARGIN_INCHES), self._whole(TITLE_INCHES)
         self.key_left = self.left + self.map_width + 0.2
         self.width = self._whole(max(self.key_left + KEY_INCHES, NARROWEST_INCHES))
-        self.height = self._whole(
-            self.top + max(self.map_height + FOOT_INCHES, legend_lines * LINE_INCHES + FOOT_INCHES)
-        )
+        self.foot = self.top + max(self.map_height, legend_lines * LINE_INCHES) + FOOT_INCHES - 0.2
+        self.height = self._whole(self.foot + 0.2 + notes * NOTE_INCHES)
         self.figure = Figure((self.width + 1e-6, self.height + 1e-6), self.dpi, facecolor="white")
         self.sheet = self.axes(0, 0, self.width, self.height)
         self.sheet.set(xlim=(0, self.width), ylim=(self.height, 0))
@@ -112,8 +112,10 @@ def _draw_numbers(axes: Axes, numbers: list[int], places: np.ndarray, points: fl
         axes.add_collection(labels, autolim=False)
 
 
-def _draw_particles(page: _Page, axes: Axes, analysis: Analysis, options: FigureOptions) -> None:
-    shown = [particle for particle in analysis.particles if particle.material not in options.hidden]
+def _draw_particles(
+    page: _Page, axes: Axes, analysis: Analysis, options: FigureOptions, hidden: Collection[str]
+) -> None:
+    shown = [particle for particle in analysis.particles if particle.material not in hidden]
     numbers = [particle.id for particle in shown]
     crowding = min(1.0, (150 / max(1, len(shown))) ** 0.33)
     if options.outlines and shown:
@@ -125,7 +127,7 @@ def _draw_particles(page: _Page, axes: Axes, analysis: Analysis, options: Figure
     if options.numbers and shown:
         points, (rows, columns, _) = 6 * crowding, analysis.map.shape
         digit = DIGIT_WIDTH * points / 72 * columns / page.map_width, 0.9 * points / 72 * rows / page.map_height
-        places = np.array([number_place(particle, analysis.particle_id, digit) for particle in shown])
+        places = number_places(shown, analysis.particle_id, digit)
         _draw_numbers(axes, numbers, places, points)
 
 
@@ -151,14 +153,15 @@ def export_figure(
     if path.suffix.lower() not in SUFFIXES:
         raise InputError("the name of an image must end in .png, .svg or .pdf", path)
     rows, columns, _ = spectral_map.shape
-    page = _Page(spectral_map, 10 if picture.scale else len(picture.legend) + 1, options.dpi)
+    notes = (analysis or spectral_map).notes
+    page = _Page(spectral_map, 10 if picture.scale else len(picture.legend) + 1, len(notes), options.dpi)
     axes = page.axes(page.left, page.top, page.map_width, page.map_height)
     axes.imshow(image, extent=(0, columns, rows, 0), aspect="auto", interpolation="none", interpolation_stage="data")
     axes.set(xticks=[], yticks=[])
     for spine in axes.spines.values():
         spine.set(linewidth=0.4, color=FAINT_INK)
     if analysis:
-        _draw_particles(page, axes, analysis, options)
+        _draw_particles(page, axes, analysis, options, picture.leaves_out(options.hidden))
     _draw_key(page, picture, options.hidden)
     name = spectral_map.name
     page.text(page.left, 0.17, name if len(name) <= 70 else f"{name[:34]}…{name[-35:]}", 9.5, bold=True)
@@ -167,7 +170,8 @@ def export_figure(
     inches, y = length / columns * page.map_width, page.top + page.map_height + 0.16
     page.box(page.left, y, inches, 0.045, INK)
     page.text(page.left + inches + 0.07, y, label)
-    page.text(page.left, page.height - 0.2, _caption(spectral_map, analysis), 6.5)
+    for line, text in enumerate([_caption(spectral_map, analysis), *notes]):
+        page.text(page.left, page.foot + line * NOTE_INCHES, text, 6.5)
     lighter: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix.lower() == ".png" else {}
     with replacing(path) as temporary:
         page.figure.savefig(temporary, dpi=page.dpi, **lighter)

@@ -10,8 +10,7 @@ import numpy as np
 from mpviewer.analysis.band_image import Band
 from mpviewer.analysis.pixels import Pixels, Quality
 from mpviewer.analysis.result import Analysis
-from mpviewer.analysis.substrate import PAPER
-from mpviewer.materials import BLANK, FILTER, INVALID, MATERIALS
+from mpviewer.materials import BLANK, FILTER, INVALID, MATERIALS, PAPER
 
 NO_VALUE = "#b03060"  # a pixel without a number, which no colour scale below contains
 GREYS = ("#000000", "#ffffff")
@@ -55,6 +54,10 @@ class Picture:
     counted: str = ""  # what the legend's counts are of
     legend: tuple[LegendEntry, ...] = ()
     scale: ColourScale | None = None
+
+    def leaves_out(self, hidden: Collection[str]) -> set[str]:
+        """A class is hidden only on a layer whose legend can say so."""
+        return {entry.name for entry in self.legend if entry.name in hidden}
 
 
 def _rgba(colour: str) -> list[int]:
@@ -134,7 +137,7 @@ def _vote_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
 
 def _quality_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
     pixels, invalid, bare = analysis.pixels, 254, 253
-    index = np.where(pixels.contrast > 0, pixels.quality, np.uint8(bare))
+    index = np.where(pixels.stands_out(), pixels.quality, np.uint8(bare))
     index[pixels.best_match == pixels.index(INVALID)] = invalid
     counts = np.bincount(index.ravel(), minlength=256).tolist()
     kinds = {0: GOOD} | {flag.value: kind for flag, kind in QUALITY.items()}

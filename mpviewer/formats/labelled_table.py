@@ -41,36 +41,34 @@ def _find_header(lines: list[str]) -> tuple[int, str]:
     raise InputError(f"has no header: a first cell, then the wavenumbers of at least {FEWEST_BANDS} columns")
 
 
-def _values(cells: list[str], bands: int, line: int) -> np.ndarray:
-    if len(cells) > bands:
-        raise InputError(f"line {line} has {len(cells)} values for {bands} wavenumbers")
-    values = np.full(bands, np.nan)
-    for column, cell in enumerate(cells):
-        if NUMBER.fullmatch(cell):
-            values[column] = min(max(float(cell.replace(",", ".")), -1e30), 1e30)
-        elif cell.lower() not in MISSING:
+def _values(cells: list[str], line: int) -> np.ndarray:
+    for cell in cells:
+        if not NUMBER.fullmatch(cell) and cell.lower() not in MISSING:
             raise InputError(f"line {line} has '{cell[:30]}' where a number belongs")
-    return values
+    values = np.array(["nan" if cell.lower() in MISSING else cell.replace(",", ".") for cell in cells], float)
+    return values.clip(-1e30, 1e30)
 
 
 def _parse(text: str, unit: Unit | None) -> LabelledSpectra:
     lines = text.splitlines()
     header, delimiter = _find_header(lines)
     names = _cells(lines[header], delimiter)
-    first = max(1, next(column for column, cell in enumerate(names) if NUMBER.fullmatch(cell)))
-    if any(names[: first - 1]):
-        raise InputError(f"line {header + 1} has more than one column before the wavenumbers; keep only the label's")
-    wavenumber = _values(names[first:], len(names) - first, header + 1)
+    named = [column for column, name in enumerate(names) if name]
+    label, *columns = [named[0] - 1, *named] if named[0] and NUMBER.fullmatch(names[named[0]]) else named
+    wavenumber = _values([names[column] for column in columns], header + 1)
     if abs(np.sign(np.diff(wavenumber)).sum()) != len(wavenumber) - 1:
         raise InputError(f"line {header + 1} should be the header, but its wavenumbers have a gap or are out of order")
-    labels, rows = [], []
+    labels, rows, unnamed = [], [], set(range(len(names))) - {label, *columns}
     for number, line in enumerate(lines[header + 1 :], header + 2):
-        cells = _cells(line, delimiter)[first - 1 :]
-        if len(cells) > 1:  # not an empty row, or a note under the table
-            if not cells[0]:
+        cells = _cells(line, delimiter)
+        if sum(map(bool, cells)) > 1:  # not an empty row, or a note under the table
+            cells += [""] * (len(names) - len(cells))
+            if len(cells) > len(names) or any(cells[column] for column in unnamed):
+                raise InputError(f"line {number} has a value in a column that has no wavenumber")
+            if not cells[label]:
                 raise InputError(f"line {number} has no label")
-            labels.append(cells[0])
-            rows.append(_values(cells[1:], len(wavenumber), number))
+            labels.append(cells[label])
+            rows.append(_values([cells[column] for column in columns], number))
     if not rows:
         raise InputError("has no spectra under its header")
     values = np.array(rows, np.float32)

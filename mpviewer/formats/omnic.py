@@ -11,7 +11,7 @@ from mpviewer.formats import omnic_layout as layout
 from mpviewer.formats.omnic_layout import Key
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.formats.storage import RawSpectra, fingerprint
-from mpviewer.formats.units import Unit, not_spectra
+from mpviewer.formats.units import Unit, UnitNeededError, not_spectra
 
 SPARSEST = 1000  # pixels of the planned grid to each measured spectrum; more means a damaged count
 
@@ -62,7 +62,7 @@ def _axis_and_unit(header: np.void, unit: Unit | None) -> tuple[tuple[float, flo
         raise InputError("is damaged: its wavenumber axis makes no sense")
     unit = unit or layout.UNITS.get(code)
     if unit is None:
-        raise InputError(f"holds values of a kind that is not known (OMNIC code {code}); give it with --unit")
+        raise UnitNeededError(f"holds values of a kind that is not known (OMNIC code {code}); give it with --unit")
     return (low, high), unit
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from mpviewer.formats.storage import RawSpectra
 from mpviewer.formats.units import Unit, to_absorbance
 
+LARGEST_CHUNK_BYTES = 48 * 2**20
 SIMULATED_TITLE = "Simulated by mpviewer"
 
 
@@ -65,7 +66,9 @@ class SpectralMap:
         """All pixels, or those given, in groups that lie together in the file. The top of the picture comes first."""
         numbers = self.spectrum_number.ravel()
         order = np.argsort(numbers, kind="stable") if pixels is None else pixels[np.argsort(numbers[pixels])]
-        size *= 8 if self.spectra.slab > 1 else 1  # such files cost a read for each band, however few the pixels
+        if self.spectra.slab > 1:  # such files cost a read for each band, however few the pixels
+            size *= 4
+        size = min(size, 1 + LARGEST_CHUNK_BYTES // (4 * len(self.wavenumber)))
         return sorted(np.split(order, range(size, len(order), size)), key=lambda chunk: chunk[-1])
 
     def summary(self) -> dict[str, object]:

@@ -6,6 +6,8 @@ import numpy as np
 
 from mpviewer.errors import InputError
 
+LARGEST_VALUE = 1e6  # anything beyond it is an instrument's mark for no data
+
 
 class Unit(StrEnum):
     ABSORBANCE = "absorbance"
@@ -43,6 +45,11 @@ class UnitNeededError(InputError):
 def not_spectra(kind: str) -> InputError:
     """The refusal of values that have a name, but that no model can classify."""
     return InputError(f"holds {kind}; save it as absorbance, transmittance or reflectance in the instrument's software")
+
+
+def with_gaps(values: np.ndarray) -> np.ndarray:
+    """NaN wherever a value marks missing data."""
+    return np.where(np.abs(values) < LARGEST_VALUE, values, np.nan)
 
 
 def to_absorbance(values: np.ndarray, unit: Unit) -> np.ndarray:

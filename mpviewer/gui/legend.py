@@ -34,6 +34,7 @@ class Legend(QStackedWidget):
         self.entries.header().setStretchLastSection(False)
         self.entries.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.entries.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.entries.setStyleSheet("QTreeWidget::indicator:unchecked { border: 1px solid grey; }")  # lost in the dark
         self.addWidget(self._scale)
         self.addWidget(self.entries)
         self.entries.itemChanged.connect(self._toggle)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from mpviewer.analysis.result import Analysis
-from mpviewer.export.annotations import number_place, outlines, scale_bar
+from mpviewer.export.annotations import number_places, outlines, scale_bar
 from mpviewer.gui.display import Display
 from mpviewer.gui.selection import Pixel, Selection
 from mpviewer.gui.theme import PIN_COLOURS
@@ -52,7 +52,8 @@ class MapMarks:
         scale, shift = np.array([to_screen.m11(), to_screen.m22()]), np.array([to_screen.dx(), to_screen.dy()])
         seen = to_screen.inverted()[0].mapRect(screen)
         low, high = (seen.left(), seen.top()), (seen.right(), seen.bottom())
-        shown = np.array([False, *(particle.material not in self._display.hidden for particle in analysis.particles)])
+        hidden = self._display.top.leaves_out(self._display.hidden) if self._display.top else ()
+        shown = np.array([False, *(particle.material not in hidden for particle in analysis.particles)])
 
         def draw(segments: np.ndarray, *pens: QPen) -> None:
             points = segments.reshape(-1, 2) * scale + shift
@@ -75,9 +76,9 @@ class MapMarks:
             painter.setFont(font)
             metrics = painter.fontMetrics()
             digit = (metrics.horizontalAdvance("0") + 1) / to_screen.m11(), metrics.ascent() / to_screen.m22()
-            for index in numbered:
-                place = number_place(analysis.particles[index], analysis.particle_id, digit)
-                self._paint_tag(painter, str(index + 1), to_screen.map(QPointF(*place)))
+            particles = [analysis.particles[index] for index in numbered]
+            for particle, place in zip(particles, number_places(particles, analysis.particle_id, digit), strict=True):
+                self._paint_tag(painter, str(particle.id), to_screen.map(QPointF(*place)))
 
     @staticmethod
     def _paint_tag(painter: QPainter, text: str, centre: QPointF) -> None:

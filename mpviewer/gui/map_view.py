@@ -58,6 +58,7 @@ class MapView(pg.GraphicsView):
         self.scene().sigMouseClicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._hover)
         self._workspace.opened.connect(self.fit)
+        self._workspace.opened.connect(self.stop_marking)
         self._workspace.rescaled.connect(self.fit)
         for signal in (display.base_changed, display.overlay_changed, display.style_changed):
             signal.connect(self._show)
@@ -137,16 +138,22 @@ class MapView(pg.GraphicsView):
         if direction := ARROWS.get(Qt.Key(event.key())):
             stride = 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
             self._selection.step(stride * direction[0], stride * direction[1])
+        elif event.key() == Qt.Key.Key_Escape:
+            self.stop_marking()
         else:
             event.ignore()
 
     def set_marking(self, marking: bool) -> None:
         self.box.marking = marking
+        self.setFocus()
         self.viewport().setCursor(Qt.CursorShape.CrossCursor if marking else Qt.CursorShape.ArrowCursor)
         self.marking_changed.emit(marking)
 
-    def _mark(self, area: QRectF) -> None:
+    def stop_marking(self) -> None:
         self.set_marking(False)
+
+    def _mark(self, area: QRectF) -> None:
+        self.stop_marking()
         if spectral_map := self._workspace.map:
             rows, columns, _ = spectral_map.shape
             if area.intersects(QRectF(0, 0, columns, rows)):

@@ -43,9 +43,9 @@ COLUMNS = (
     Column("Max µm", "Feret maximum: its longest extent", lambda p: p.feret_max_um, ",.0f", 9),
     Column("Min µm", "Feret minimum: its narrowest extent", lambda p: p.feret_min_um, ",.0f", 9),
     Column("Area µm²", "Area", lambda p: p.area_um2, ",.0f", 11),
+    Column("Flags", "Mostly noisy or saturated, or cut by the map's edge", _flags, width=11),
     Column("Pixels", "Area in pixels", lambda p: p.pixels, ",d", 8),
     Column("Runner-up", "Second in the vote", lambda p: p.runner_up and class_title(p.runner_up), width=12),
-    Column("Flags", "Mostly noisy or saturated, or cut by the map's edge", _flags, width=16),
 )
 
 

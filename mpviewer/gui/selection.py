@@ -92,7 +92,7 @@ class Selection(QObject):
             spectrum = known
             if spectrum is None:
                 assert analysis and particle
-                spectrum = particle_spectrum(spectral_map, analysis.particle_id, particle.id)
+                spectrum = particle_spectrum(analysis, particle.id)
                 job.report(partial(self._show, spectrum, None))
             job.report(partial(self._show, spectrum, inspect(model, spectral_map, spectrum, material)))
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter
 
 from mpviewer.export.layers import Layer, class_title
-from mpviewer.formats.units import from_absorbance
+from mpviewer.formats.units import from_absorbance, with_gaps
 from mpviewer.gui.display import Display
 from mpviewer.gui.selection import Selection
 from mpviewer.gui.theme import AGAINST, FOR, PIN_COLOURS
@@ -17,11 +17,6 @@ from mpviewer.model.assignments import CHARACTERISTIC_BANDS
 
 HEADROOM = 0.3  # of the spectra's height, for the key and the bands' names
 FAINTEST_EVIDENCE = 0.08  # of the strongest
-
-
-def _drawable(spectrum: np.ndarray) -> np.ndarray:
-    """A value that marks missing data becomes a gap."""
-    return np.where(np.abs(spectrum) < 1e6, spectrum, np.nan).astype(float)
 
 
 class SpectrumView(pg.PlotWidget):
@@ -93,10 +88,20 @@ class SpectrumView(pg.PlotWidget):
         self.viewport().update()
 
     def _plot(self, curve: pg.PlotCurveItem, values: np.ndarray | None) -> None:
-        if values is None or not self._workspace.map or not np.isfinite(values := _drawable(values)).any():
+        if (
+            values is None
+            or not self._workspace.map
+            or not np.isfinite(values := with_gaps(values).astype(float)).any()
+        ):
             curve.setData([], [])
         else:
             curve.setData(self._workspace.map.wavenumber, values, connect="finite")
+
+    def _ink(self, material: str) -> QColor:
+        """The material's colour, moved just far enough from the background's lightness for a thin line to show."""
+        colour = QColor(MATERIALS[material].colour)
+        low, high = (0.5, 1.0) if self.palette().base().color().lightnessF() < 0.5 else (0.0, 0.48)
+        return QColor.fromHslF(colour.hslHueF(), colour.hslSaturationF(), min(max(colour.lightnessF(), low), high))
 
     def _show(self) -> None:
         inspection, spectral_map = self._selection.inspection, self._workspace.map
@@ -106,7 +111,7 @@ class SpectrumView(pg.PlotWidget):
             self.template, from_absorbance(match.absorbance, spectral_map.unit) if match and spectral_map else None
         )
         if match:
-            self.template.setPen(MATERIALS[match.material].colour)
+            self.template.setPen(self._ink(match.material))
         self._fit_height()
 
     def _show_pins(self) -> None:
@@ -151,11 +156,10 @@ class SpectrumView(pg.PlotWidget):
         selection, inspection = self._selection, self._selection.inspection
         key = [(f"— {selection.name}", self.palette().text().color())] if selection.spectrum is not None else []
         if inspection and (match := inspection.matches.get(inspection.material)):
-            key.append(
-                (f"— {class_title(match.material)} template ({match.form})", QColor(MATERIALS[match.material].colour))
-            )
+            key.append((f"— {class_title(match.material)} template ({match.form})", self._ink(match.material)))
         if self.show_evidence and inspection and inspection.evidence:
             key += [(f"■ for {class_title(inspection.material)}", QColor(FOR)), ("▨ against", QColor(AGAINST))]
+        key += [("▌ band image", QColor("grey"))] * bool(key)
         return key + [(f"— {name}", QColor(colour)) for name, colour in zip(selection.pins, cycle(PIN_COLOURS))]
 
     def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:

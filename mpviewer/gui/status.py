@@ -49,7 +49,7 @@ class Status(QStatusBar):
         if analysis := workspace.analysis:
             total, plastic = len(analysis.particles), sum(particle.plastic for particle in analysis.particles)
             return f"{total:,} particle{'s' * (total != 1)}, {plastic:,} of plastic"
-        return "Not classified. Press F5 to classify." if workspace.map else ""
+        return "Not classified. Press F5 to classify." if workspace.map and not workspace.refusal else ""
 
     def _refresh(self) -> None:
         workspace, spectral_map = self._workspace, self._workspace.map

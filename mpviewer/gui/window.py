@@ -60,7 +60,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.setWindowTitle("mpviewer")
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.resize((self.screen().availableSize() - QSize(16, 48)).boundedTo(QSize(1440, 900)))
         self.restoreGeometry(cast(QByteArray, QSettings().value("geometry", QByteArray())))
         self.map_view.hovered.connect(self.status.show_pixel)
         self.table.activated.connect(self.map_view.zoom_to_selection)
@@ -87,9 +87,9 @@ class Window(QMainWindow):
 
     def _workbench(self) -> QWidget:
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        side = _split(down, self.legend, self.table, [240, 320])
+        side = _split(down, self.legend, self.table, [290, 300])
         side.setStretchFactor(1, 2)
-        above = _split(across, self.map_view, side, [900, 470])
+        above = _split(across, self.map_view, side, [760, 610])
         below = _split(across, self.spectrum_view, self.verdict, [1050, 320])
         self.notes.setWordWrap(True)
         self.notes.setStyleSheet("background: #fff1c2; color: #3d2f00; padding: 4px 8px; border-radius: 3px")
@@ -112,7 +112,9 @@ class Window(QMainWindow):
     def _show_notes(self) -> None:
         if spectral_map := self.workspace.map:
             notes = [SIMULATED_NOTE] * spectral_map.simulated + [NO_SIZE_NOTE] * (not spectral_map.pixel_size_um)
-            self.notes.setText("  ".join([*notes, *(self.workspace.analysis or spectral_map).notes]))
+            self.notes.setText(
+                "  ".join([*notes, *(self.workspace.analysis or spectral_map).notes, self.workspace.refusal]).strip()
+            )
             self.notes.setVisible(bool(self.notes.text()))
 
     def _show_error(self, error: BaseException) -> None:

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 import mpviewer
 from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis, Region, Settings
-from mpviewer.errors import InputError
+from mpviewer.errors import InputError, describe
 from mpviewer.formats.opening import open_map
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.formats.units import UnitNeededError
@@ -40,12 +40,15 @@ class Workspace(QObject):
         self.pixels: Pixels | None = None  # fills in while the model runs
         self.pixels_done = 0
         self.analysis: Analysis | None = None
+        self._last_finished: Analysis | None = None
+        self.refusal = ""  # why the model could not classify the map
         self.settings = Settings()
         self._model_path, self._device, self._model_lock = model_path, device, threading.Lock()
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._lanes: list[Lane] = []
         self.opening, self.classifying = self.lane("open"), self.lane("classify")
         self.exporting = self.lane("export", queues=True)
+        self.classifying.failed.connect(self._refused)
 
     def lane(self, name: str, queues: bool = False) -> Lane:
         """A background thread that reports its errors here, and stops when the workspace closes."""
@@ -105,7 +108,7 @@ class Workspace(QObject):
 
     def _show(self, spectral_map: SpectralMap | None) -> None:
         if spectral_map:
-            self.map, self.pixels, self.analysis = spectral_map, None, None
+            self.map, self.pixels, self.analysis, self._last_finished = spectral_map, None, None, None
             self.settings = replace(self.settings, bare_filter=())
             self.opened.emit()
             self.classify()
@@ -114,6 +117,7 @@ class Workspace(QObject):
         if (spectral_map := self.map) is None:
             return
         settings, self.pixels, self.pixels_done, self.analysis = self.settings, None, 0, None
+        self.refusal = ""
 
         def work(job: Job) -> Analysis:
             def progress(pixels: Pixels, done: int) -> None:
@@ -125,19 +129,25 @@ class Workspace(QObject):
         self.classifying.start(work, self._finish)
         self.analysed.emit()
 
+    def _refused(self, error: BaseException) -> None:
+        self.refusal = f"Not classified. {describe(error)}" if isinstance(error, InputError | OSError) else ""
+        self.analysed.emit()
+
     def _progress(self, pixels: Pixels, done: int) -> None:
         self.pixels, self.pixels_done = pixels, done
         self.progressed.emit()
 
     def _finish(self, analysis: Analysis) -> None:
-        self.pixels, self.analysis = analysis.pixels, analysis
-        if self.map and self.map.pixel_size_um and self.map.pixel_size_um != analysis.map.pixel_size_um:
-            self.analysis = analysis.with_pixel_size(self.map.pixel_size_um)  # it was set while the model ran
+        self.pixels, self.analysis, self._last_finished = analysis.pixels, analysis, analysis
         self.set_max_uncertainty(self.settings.max_uncertainty)
 
     def cancel(self) -> None:
+        """If the map had been analysed before, that analysis comes back."""
         self.opening.cancel()
         self.classifying.cancel()
+        if (last := self._last_finished) and last.map is self.map and not self.analysis:
+            self.settings = replace(self.settings, bare_filter=last.bare_filter)
+            self._finish(last)
 
     def set_max_uncertainty(self, limit: float | None) -> None:
         """None goes back to the model's own limit."""
@@ -153,9 +163,8 @@ class Workspace(QObject):
     def set_pixel_size(self, pixel_size_um: tuple[float, float]) -> None:
         if self.map:
             self.map = replace(self.map, pixel_size_um=pixel_size_um)
-            self.analysis = self.analysis and self.analysis.with_pixel_size(pixel_size_um)
             self.rescaled.emit()
-            self.analysed.emit()
+            self.classify()  # what counts as filter depends on its size
 
     def export(self, path: Path, write: Callable[[], object]) -> None:
         if self.map and path.resolve() in (self.map.path.resolve(), self.map.spectra.path.resolve()):
@@ -164,7 +173,6 @@ class Workspace(QObject):
             self.exporting.start(lambda job: write(), lambda _: self.said.emit(f"Saved {path}"))
 
     def close(self) -> None:
-        self.cancel()
         for lane in reversed(self._lanes):
             lane.close()
         if self._scratch:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from mpviewer.errors import InputError
 from mpviewer.materials import BLANK, CLASSES
-from mpviewer.model.devices import choose_device, device_title, has_fast_bfloat16
+from mpviewer.model.devices import choose_device, device_title, has_fast_bfloat16, turn_on
 from mpviewer.model.file import ModelFile, read_model_file, shipped_model_path
 from mpviewer.model.matching import Matcher
 from mpviewer.model.network import NetworkShape, SpectralTransformer
@@ -28,7 +28,7 @@ FINGERPRINT_END = 1822.0
 FEWEST_BANDS, FEWEST_FINGERPRINT_BANDS = 120, 80  # of the grid: the least that the network is trained on
 # Noise alone reaches this ratio of signal to noise, and once in a few thousand times resembles a polymer. Below it,
 # a material must outweigh `blank` by these log-odds.
-NOISE_ALONE, NOISE_LOG_ODDS = 3.0, 6.0
+NOISE_ALONE, NOISE_LOG_ODDS = 3.0, 4.0
 RANGE_NEEDED = "the model needs at least 1000-1750 cm-1, or 1320-3100 cm-1"
 
 
@@ -123,7 +123,9 @@ class Model:
 
     def logits(self, spectra: Tensor, measured: Tensor) -> Tensor:
         """Calibrated, on the CPU, for spectra that are already normalised."""
-        return self._logits(self._placed, spectra, measured).cpu()
+        placed = self._placed
+        with turn_on(placed.device):
+            return self._logits(placed, spectra, measured).cpu()
 
     def _on_device(self, placed: _Placed, values: Tensor, measured: Tensor) -> tuple[Tensor, ...]:
         """The arrays of a prediction, from spectra on the grid."""
@@ -141,8 +143,9 @@ class Model:
 
     @torch.inference_mode()
     def _run(self, placed: _Placed, wavenumber: np.ndarray, absorbance: np.ndarray) -> Prediction:
-        values, measured = self._resampler(placed, wavenumber)(torch.from_numpy(absorbance).to(placed.device))
-        arrays = (part.cpu().numpy() for part in self._on_device(placed, values, measured))
+        with turn_on(placed.device):
+            values, measured = self._resampler(placed, wavenumber)(torch.from_numpy(absorbance).to(placed.device))
+            arrays = [part.cpu().numpy() for part in self._on_device(placed, values, measured)]
         return Prediction(self.classes, self.file.calibration.max_uncertainty, *arrays)
 
     def _retreat(self, failed: _Placed) -> None:

@@ -1,8 +1,13 @@
 """Where the network runs, and in what precision."""
 
+import threading
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 
 from mpviewer.errors import InputError
+
+_MPS = threading.Lock()
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -24,3 +29,8 @@ def device_title(device: torch.device) -> str:
 def has_fast_bfloat16(device: torch.device) -> bool:
     """True on a CPU with bfloat16 instructions. Without them it is emulated, and slower than float32."""
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def turn_on(device: torch.device) -> AbstractContextManager[object]:
+    """Hold this while using the device. Two threads on MPS at once can abort the process."""
+    return _MPS if device.type == "mps" else nullcontext()

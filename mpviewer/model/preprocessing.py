@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mpviewer.formats.units import LARGEST_VALUE
 from mpviewer.model.grid import TOKEN_BANDS, TOKEN_SPANS, grid_of, resampling
 
 
@@ -40,9 +41,9 @@ class Resampler:
     def __call__(self, spectra: Tensor) -> tuple[Tensor, Tensor]:
         """Values (n, grid), and 1 where they were measured, else 0: (1, grid) if that is the same for all."""
         values = self._apply(spectra)
-        if values.sum().isfinite():
+        if not len(values) or values.abs().max() < LARGEST_VALUE / 1000:  # averaging dilutes a marked band
             return values, self.reached[None]
-        finite = spectra.abs() < 1e6  # larger values are an instrument's mark for no data
+        finite = spectra.abs() < LARGEST_VALUE
         weight = self._apply(finite.float())
         measured = (weight > 0.5).float()
         return self._apply(torch.where(finite, spectra, 0)) * measured / weight.clamp(min=0.5), measured

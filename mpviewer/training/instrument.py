@@ -1,4 +1,4 @@
-"""Draws an instrument for each spectrum: resolution, calibration, baseline, fringes, air, noise and range."""
+"""Draws an instrument for each spectrum: resolution, calibration, baseline, fringes, air, grease, noise and range."""
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ from torch import Tensor
 from mpviewer.model.grid import resampling
 from mpviewer.model.optics import AXIS, STEP
 from mpviewer.model.preprocessing import Normaliser, Preprocessing
+from mpviewer.training.band_tables import FINGER_GREASE, SILICONE_GREASE, bands, random_bands
 from mpviewer.training.draws import Draws, wiggles
 
 BANK = 4096
@@ -34,6 +35,7 @@ class Instrument:
         ]
         self._noise = self._unit(self._noise_bank())
         self._air = self._unit(self._air_bank(vapour))
+        self._ghosts = self._unit(self._ghost_bank())
         self._fringes = self._unit(self._fringe_bank())
         slow = [wiggles(rng, BANK // 3, len(AXIS), smoothing) for smoothing in (35, 70, 140)]
         self._baselines = self._view(np.concatenate(slow) + rng.normal(0, 1, (BANK // 3 * 3, 1)) * (AXIS / 1000))
@@ -71,6 +73,14 @@ class Instrument:
         ice = np.exp(-(((AXIS - 3250) / 120) ** 2))
         return lines * draw.normal() + draw.chance(0.25) * 0.15 * diamond + draw.chance(0.15) * draw.normal() * ice
 
+    def _ghost_bank(self) -> np.ndarray:
+        """Whatever soiled the background's mirror or the optics comes out as bands, mostly pointing down."""
+        draw = Draws(self.rng, BANK)
+        stray = np.array([bands(random_bands(self.rng, self.rng.integers(1, 4), (670, 1800), 16)) for _ in range(BANK)])
+        grease = np.array([bands(table) for table in (SILICONE_GREASE, FINGER_GREASE)])
+        grease = draw.rows(grease) * np.exp(0.8 * wiggles(self.rng, BANK, len(AXIS), 25))
+        return np.where(draw.chance(0.5), -grease, stray * np.where(draw.chance(0.7), -1, 1))
+
     def _fringe_bank(self) -> np.ndarray:
         draw = Draws(self.rng, BANK)
         phase = 2 * np.pi * AXIS / draw.log_uniform(25, 600) + draw.uniform(0, 2 * np.pi)
@@ -105,6 +115,7 @@ class Instrument:
         boost = np.where(blank, noise * draw.log_uniform(0.2, 40), 1)
         added += draw.rows(self._air) * (draw.chance(0.4) * draw.log_uniform(0.02, 1) * boost)
         added += draw.rows(self._fringes) * (draw.chance(0.25) * draw.log_uniform(0.02, 0.7) * boost)
+        added += draw.rows(self._ghosts) * (draw.chance(0.3) * draw.log_uniform(0.08, 0.8) * boost.clip(max=1))
         added += draw.rows(self._baselines) * (draw.log_uniform(0.1, 6) * boost)
         values += added * signal
         return self.normaliser(torch.from_numpy(values), torch.from_numpy(mask)), torch.from_numpy(mask)

@@ -31,7 +31,7 @@ FEWEST_SPECIMENS_TO_SPARE = 8
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 0
-    steps: int = 30000
+    steps: int = 20000
     rate: float = 3e-3
     adaptation_steps: int = 600
     adaptation_rate: float = 1e-4

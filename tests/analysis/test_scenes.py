@@ -128,12 +128,31 @@ def test_one_pixel_and_faint_particles_are_found(analyse, model, on_paper):
     ]
 
 
-def test_broken_pixels_are_invalid_and_in_no_particle(analyse, cube):
+def test_broken_pixels_are_invalid_and_neither_split_nor_shrink_a_particle(analyse, cube):
     cube = cube.copy()
-    cube[0], cube[1], cube[7, 10], cube[15, :, 300:310] = np.nan, 0, 2.5, np.nan
+    cube[7], cube[1], cube[20:23, 37:40], cube[15, :, 300:310] = np.nan, 0, 6, np.nan
     analysis = analyse(cube)
-    assert (classes(analysis) == "invalid").sum() == 101
-    assert found(analysis) == [("PE", 48), ("PP", 113)]
+    assert (classes(analysis) == "invalid").sum() == 109
+    assert found(analysis) == [("PE", pytest.approx(49, abs=2)), ("PP", 113)]
+    assert min(particle.vote_share for particle in analysis.particles) > 0.9
+
+
+@pytest.mark.parametrize("surround", ["mirror", "nothing"])
+def test_a_round_filter_that_never_reaches_the_border(analyse, model, surround):
+    shape = (90, 90)
+    particles = ("PE", disc(shape, 30, 40, 4)), ("PP", disc(shape, 60, 50, 5))
+    cube, mirror = (cube_of(scene_of(shape, *particles), model, on_paper=flag) for flag in (True, False))
+    outside = ~disc(shape, 45, 45, 41)
+    cube[outside] = mirror[outside] if surround == "mirror" else np.nan
+    assert found(analyse(cube)) == expected(*particles)
+
+
+@either_filter
+def test_a_particle_of_millimetres_is_not_taken_for_a_membrane(analyse, model, on_paper):
+    particle = "PE", disc((90, 90), 44.5, 44.5, 52)
+    analysis = analyse(cube_of(scene_of((90, 90), particle), model, on_paper=on_paper))
+    assert found(analysis) == expected(particle)
+    assert "If it is the filter" in analysis.notes[0]
 
 
 def test_noisy_and_saturated_particles_are_flagged(analyse, cube, analysis):
@@ -157,7 +176,6 @@ def test_unit_interleave_and_axis_order_change_nothing(tmp_path, cube, model, an
     other = mpviewer.analyse(mpviewer.open_map(path, unit="%R"), model)
     np.testing.assert_array_equal(other.pixel_class, analysis.pixel_class)
     assert [particle.area_um2 for particle in other.particles] == [None, None]
-    assert other.with_pixel_size((25, 25)).particles[1].feret_max_um == analysis.particles[1].feret_max_um
 
 
 def test_a_map_without_signal_and_a_patch_outside_the_map_are_refused(analyse, cube):

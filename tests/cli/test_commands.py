@@ -127,3 +127,23 @@ def test_calibrate_fits_the_limit_and_stores_it(run, cube, analysis, tmp_path, m
     assert f"--max-uncertainty {limit:.2f}" in output
     assert model.predict(WAVENUMBER, known).uncertainty.max() < limit
     assert "100.0% of known spectra named rightly, 100.0% of unknown" in output
+
+
+def test_a_moved_map_is_counted_once_and_a_spoiled_one_not_at_all(run, cube, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        map_of(tmp_path / f"in/{name}.map", cube)
+    run("classify", "in", "--out", "out")
+    (tmp_path / "in").rename(tmp_path / "moved")
+    run("classify", "moved", "--out", "out")
+    assert [row["map"] for row in table(tmp_path / "out/counts.csv")] == ["a", "b"]
+    os.truncate(tmp_path / "moved/a.map", 5000)
+    run("classify", "moved", "--out", "out")
+    assert [row["map"] for row in table(tmp_path / "out/counts.csv")] == ["b"]
+
+
+def test_a_folder_of_someone_elses_results_is_left_alone(run, small_map, tmp_path):
+    (tmp_path / "two").mkdir()
+    (tmp_path / "two/summary.json").write_text("{}")
+    assert run("classify", small_map.path, "--out", ".")[0] == 0
+    assert [path.read_text() for path in (tmp_path / "two").iterdir()] == ["{}"]

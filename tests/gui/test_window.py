@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QDoubleSpinBox, 
 
 from mpviewer.export.layers import Layer
 from mpviewer.materials import MATERIALS
+from mpviewer.training.scenes import WAVENUMBER
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -254,6 +255,7 @@ def test_a_missing_unit_and_pixel_size_are_asked_for(window, settle, cube, tmp_p
     for box, side in zip(dialog(window).findChildren(QDoubleSpinBox), (10, 20), strict=True):
         box.setValue(side)
     dialog(window).accept()
+    settle()
     assert window.table.model.rows[0].area_um2 == 49 * 200
     step = point_of(window, 20, 20) - point_of(window, 0, 0)
     assert step.y() == pytest.approx(2 * step.x(), abs=3)
@@ -304,3 +306,19 @@ def test_the_demo_is_labelled_as_simulated_and_leaves_no_file(window, settle):
     assert not window.commands.recent.actions()
     window.close()
     assert not path.exists()
+
+
+def test_cancelling_a_second_run_brings_the_first_back(opened):
+    before = opened.workspace.analysis.particles
+    opened.workspace.set_bare_filter(((0, 20, 5, 25),))
+    opened.workspace.cancel()
+    assert (opened.workspace.analysis.particles, opened.workspace.settings.bare_filter) == (before, ())
+
+
+def test_a_map_too_narrow_to_classify_shows_spectra_and_no_guess(window, settle, cube, tmp_path):
+    window.workspace.open(write_envi(tmp_path / "a.hdr", cube[..., :100], WAVENUMBER[:100]))
+    settle()
+    window.selection.select((7, 10))
+    settle()
+    assert "too narrow" in window.notes.text()
+    assert (len(window.selection.spectrum), window.selection.inspection) == (100, None)

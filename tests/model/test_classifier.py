@@ -144,3 +144,9 @@ def test_predicting_leaves_torchs_threads_as_they_were(model, pair):
     before = torch.get_num_threads()
     model.predict(WAVENUMBER, pair)
     assert torch.get_num_threads() == before
+
+
+@pytest.mark.parametrize("mark", [1e7, -1e30])
+def test_a_band_marked_as_missing_is_left_out_whatever_else_is_in_the_batch(model, pair, mark):
+    marked, missing = (np.where(np.arange(len(WAVENUMBER)) == 200, value, pair) for value in (mark, np.nan))
+    np.testing.assert_array_equal(*(model.predict(WAVENUMBER, x).probability for x in (marked, missing)))
