@@ -5,8 +5,8 @@ from contextlib import closing
 
 import numpy as np
 
+from mpviewer.analysis.ballot import Ballot
 from mpviewer.analysis.filter_choice import SAMPLE_PIXELS, is_wide, learn_filter, sample_pixels
-from mpviewer.analysis.particles import Ballot
 from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis, Region, Settings
 from mpviewer.analysis.segmentation import find_particles

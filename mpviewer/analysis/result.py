@@ -3,12 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mpviewer.analysis.particles import Ballot, Particle
+from mpviewer.analysis.particles import Particle
 from mpviewer.analysis.pixels import Pixels
 from mpviewer.formats.spectral_map import SpectralMap
+
+if TYPE_CHECKING:  # it needs scipy, which the window must not wait for
+    from mpviewer.analysis.ballot import Ballot
 
 Region = tuple[int, int, int, int]  # top row, left column, bottom row, right column; all included
 
@@ -29,7 +33,7 @@ class Analysis:
     filter_materials: tuple[str, ...]
     pixels: Pixels
     particle_id: np.ndarray  # (rows, columns); 0 is none
-    ballot: Ballot = field(repr=False)
+    ballot: "Ballot" = field(repr=False)
     notes: tuple[str, ...] = ()
 
     @property

@@ -13,6 +13,7 @@ EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 HALO_SHARE, HALO_REACH = 0.2, 7  # light scattered from a particle: this weak beside a pixel within this window
 SURE, UNSURE = 0.15, 0.85  # uncertainties at which a pixel is evidence of its class, or of none of them
 FEWEST_CORE_PIXELS = 3
+FIBRE_PIXELS, FIBRE_HALF_WIDTH = 30, 2
 WIDEST_CONTACT = 0.33  # of the smaller part's outline; a misread rim or patch touches along more
 
 
@@ -43,6 +44,11 @@ def _contacts(part: np.ndarray, count: int) -> np.ndarray:
     return table + table.T
 
 
+def _is_fibre(inside: np.ndarray) -> bool:
+    """Long and thin. Any cut across it is short, so it would pass for a neck."""
+    return inside.sum() >= FIBRE_PIXELS and ndimage.distance_transform_edt(np.pad(inside, 1)).max() <= FIBRE_HALF_WIDTH
+
+
 def _split(inside: np.ndarray, evidence: np.ndarray) -> np.ndarray:
     """Parts of one region, numbered from 1. Cores of one kind grow until they meet, then merge unless at a neck."""
     core, kinds = np.zeros(inside.shape, np.intp), [0]
@@ -51,7 +57,7 @@ def _split(inside: np.ndarray, evidence: np.ndarray) -> np.ndarray:
         for number in np.flatnonzero(np.bincount(patch.ravel())[1:] >= FEWEST_CORE_PIXELS) + 1:
             core[patch == number] = len(kinds)
             kinds.append(kind)
-    if len(set(kinds)) < 3:
+    if len(set(kinds)) < 3 or _is_fibre(inside):
         return inside.astype(np.intp)
     part = core[tuple(ndimage.distance_transform_edt(core == 0, return_distances=False, return_indices=True))] * inside
     kind_of, size = np.array(kinds), np.bincount(core.ravel())

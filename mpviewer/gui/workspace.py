@@ -18,6 +18,7 @@ from mpviewer.formats.opening import open_map
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.formats.units import UnitNeededError
 from mpviewer.gui.jobs import Job, Lane
+from mpviewer.gui.preload import preload_torch
 
 if TYPE_CHECKING:
     from mpviewer.model.classifier import Model
@@ -70,6 +71,7 @@ class Workspace(QObject):
         """On a background thread: importing torch takes seconds."""
         with self._model_lock:
             if self.model is None:
+                preload_torch()
                 self.model = mpviewer.load_model(self._model_path, self._device)
         job.report(self.model_loaded.emit)
         return self.model

@@ -119,6 +119,14 @@ def test_a_misread_part_is_outvoted_but_keeps_its_own_pixel_class(analyse, model
     assert (classes(analysis)[misread] == "PP").all()
 
 
+def test_a_fibre_with_a_misread_stretch_is_one(analyse, model):
+    fibre, stretch = np.zeros((2, *SHAPE))
+    fibre[19:21, 5:40], stretch[19:21, 15:24] = 1, 1
+    assert found(analyse(cube_of(scene_of(SHAPE, ("PE", fibre), ("PP", stretch)), model, on_paper=False))) == [
+        ("PE", 70)
+    ]
+
+
 @either_filter
 def test_one_pixel_and_faint_particles_are_found(analyse, model, on_paper):
     particles = ("PS", disc(SHAPE, 5, 5, 0)), ("PE", 0.35 * disc(SHAPE, 25, 25, 3))
