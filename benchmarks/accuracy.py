@@ -7,6 +7,7 @@ import numpy as np
 from common import DATA, KNOWN_SETS, per_cent, table
 from matplotlib.figure import Figure
 from scipy import ndimage
+from torch.nn.functional import cross_entropy
 
 from mpviewer.materials import OTHER, PLASTICS
 from mpviewer.model import optics
@@ -15,6 +16,7 @@ from mpviewer.training import calibration
 from mpviewer.training.library import Library, read_set
 from mpviewer.training.recipe import prepare
 from mpviewer.training.scoring import Score, score
+from mpviewer.training.simulator import Batch
 
 SETS = {path.stem: read_set(path) for path in sorted((DATA / "evaluate").glob("*.npz"))}
 RANGES = {"whole": (0, 4000), "1250–3600": (1250, 3600), "975–1800": (975, 1800)}
@@ -24,7 +26,7 @@ def scored(model: Model, library: Library) -> Score:
     return score(model.predict(library.wavenumber, library.absorbance), library.material)
 
 
-def by_set(models: dict[str, Model]) -> None:
+def by_set(models: dict[str, Model], held: Batch) -> None:
     scores = [{name: scored(model, library) for name, library in SETS.items()} for model in models.values()]
     rows: list[list[str]] = [[name, *(per_cent(each[name].best_match) for each in scores)] for name in KNOWN_SETS]
     rows.append(["brandt_microftir, mean class recall", *(per_cent(s["brandt_microftir"].mean_recall) for s in scores)])
@@ -35,6 +37,8 @@ def by_set(models: dict[str, Model]) -> None:
     rows.append(["unknown_polymers declined", *(per_cent(each["unknown_polymers"].declined) for each in scores)])
     rows.append(["usgs_organics given a plastic's name", *(per_cent(s["usgs_organics"].false_plastic) for s in scores)])
     rows.append(["limit", *(str(model.file.calibration.max_uncertainty) for model in models.values())])
+    losses = (cross_entropy(model.logits(held.spectra, held.measured), held.label) for model in models.values())
+    rows.append(["loss on held-out specimens", *(f"{loss:.3f}" for loss in losses)])
     table("Per cent right", ["", *models], rows)
 
 
@@ -120,7 +124,7 @@ def main() -> None:
     models = {path.stem if path else "shipped": load_model(path) for path in args.models}
     model = next(iter(models.values()))
     simulator, held, batch = prepare(DATA, [*model.classes, OTHER], model.settings, 0)
-    by_set(models)
+    by_set(models, batch)
     by_class(model, simulator.library)
     by_range(model)
     reliability(model, args.plot)

@@ -68,6 +68,10 @@ def main(path: Path, scratch: Path) -> None:
         yield idle
         note("first PNG export", time.perf_counter() - start)
         stall("it exports")
+        for kind in ("svg", "pdf"):
+            window.display.export_image(scratch / f"a.{kind}", Layer.VOTES, FigureOptions())
+        yield idle
+        stall("it exports SVG and PDF")
         window.spectrum_view.band.setRegion((1400, 1500))
         yield idle
         stall("it makes a band image")
@@ -98,6 +102,10 @@ def main(path: Path, scratch: Path) -> None:
         note("zoom or pan, slowest", max(moves))
         peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
         rows.append(("peak memory, MiB", f"{int(peak.split()[1]) / 1024:.0f}"))
+        gaps[:] = [0.0]
+        workspace.open_demo()
+        yield idle
+        stall("it simulates the demo")
         window.close()
 
     def tick() -> None:

@@ -11,21 +11,30 @@ from mpviewer.materials import INVALID, PLASTICS
 
 EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 HALO_SHARE, HALO_REACH = 0.2, 7  # light scattered from a particle: this weak beside a pixel within this window
+LINK_SHARE = 0.33  # of its neighbours' contrast, for a pixel to join two regions
 SURE, UNSURE = 0.15, 0.85  # uncertainties at which a pixel is evidence of its class, or of none of them
 FEWEST_CORE_PIXELS = 3
 FIBRE_PIXELS, FIBRE_HALF_WIDTH = 30, 2
 WIDEST_CONTACT = 0.33  # of the smaller part's outline; a misread rim or patch touches along more
 
 
+def _links(covered: np.ndarray) -> np.ndarray:
+    """Pixels that touch two regions, as where a faint stretch would break a fibre."""
+    region, count = ndimage.label(covered, EIGHT_NEIGHBOURS)
+    return ndimage.maximum_filter(region, 3) > ndimage.minimum_filter(np.where(covered, region, count + 1), 3)
+
+
 def foreground(contrast: np.ndarray, invalid: np.ndarray) -> np.ndarray:
     """Pixels that are at least half covered: from the outside in, those under half their neighbours' contrast go."""
-    weak = contrast < 0.5 * ndimage.maximum_filter(contrast, 3)
-    weak |= contrast < HALO_SHARE * ndimage.maximum_filter(contrast, HALO_REACH)
+    beside = ndimage.rank_filter(contrast, -2, 3, mode="constant")  # the strongest is biased by the particle's texture
+    halo = contrast < HALO_SHARE * ndimage.maximum_filter(contrast, HALO_REACH)
+    weak = halo | (contrast < 0.5 * beside)
     bare = (contrast == 0) & ~invalid
     patch, count = ndimage.label((weak | bare) & ~invalid)
     outside = np.zeros(count + 1, bool)
     outside[patch[bare]] = True
     covered = ~outside[patch] & ~invalid
+    covered |= _links(covered) & ~halo & (contrast > LINK_SHARE * beside)
     if invalid.any():  # a dead row must not cut a particle in two, nor an opaque core hollow it out
         bridged = ndimage.minimum_filter(ndimage.maximum_filter(covered, 3), 3)
         covered |= (

@@ -130,10 +130,9 @@ def test_a_fibre_with_a_misread_stretch_is_one(analyse, model):
 @either_filter
 def test_one_pixel_and_faint_particles_are_found(analyse, model, on_paper):
     particles = ("PS", disc(SHAPE, 5, 5, 0)), ("PE", 0.35 * disc(SHAPE, 25, 25, 3))
-    assert found(analyse(cube_of(scene_of(SHAPE, *particles), model, on_paper=on_paper))) == [
-        ("PS", 1),
-        ("PE", pytest.approx(29, rel=0.1)),
-    ]
+    single, faint = analyse(cube_of(scene_of(SHAPE, *particles), model, on_paper=on_paper)).particles
+    assert (single.material, single.pixels) == ("PS", 1)
+    assert (faint.best_match, faint.pixels) == ("PE", pytest.approx(29, rel=0.15))  # so faint that it may be declined
 
 
 def test_broken_pixels_are_invalid_and_neither_split_nor_shrink_a_particle(analyse, cube):

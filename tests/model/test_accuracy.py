@@ -9,7 +9,7 @@ from mpviewer.training.scoring import score
 
 FLOORS = {
     "curtin_standards": 0.98,
-    "curtin_marine_test": 0.97,
+    "curtin_marine_test": 0.98,
     "brandt_microftir": 0.9,
     "kedzierski_tara": 0.91,
     "flopp": 0.92,
