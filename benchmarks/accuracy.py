@@ -97,7 +97,7 @@ def reliability(model: Model, plot: Path | None) -> None:
         )
         axes.plot(*curve[curve[:, 2] * len(right) >= 5, :2].T, "o-", label=name, markersize=4)
     table("Calibration", ["set", "mean confidence", "accuracy", "calibration error"], rows)
-    axes.legend(loc="lower right", fontsize=8, title="Bins of five spectra or more", title_fontsize=8)
+    axes.legend(loc="upper left", fontsize=8, title="Bins of five spectra or more", title_fontsize=8)
     if plot:
         figure.savefig(plot)
 

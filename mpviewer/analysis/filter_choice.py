@@ -17,6 +17,7 @@ PAPER_MAP_SHARE = 0.15
 MEMBRANE_PLASTICS = ("PTFE", "PC", "PA", "CA", "PSU", "PET")
 WIDE_MAP_UM, WIDEST_MICROPLASTIC_UM = 2000.0, 5000.0
 WIDE_MAP_PIXELS = 80  # stands in where the pixel size is not known
+TRACE_SHARE = 0.005
 LEAST_LIKENESS = 0.9
 
 
@@ -71,7 +72,8 @@ def learn_filter(
         if rows[on_border].mean() >= MEMBRANE_BORDER_SHARE:
             material = _commonest(said[rows])
             usual = material in MEMBRANE_PLASTICS or material not in PLASTICS
-            if usual or (not surfaces and is_wide(spectral_map, WIDEST_MICROPLASTIC_UM)):
+            alone = (blank | paper).mean() < TRACE_SHARE  # a cellulose ester membrane can be read as PE or PP
+            if usual or alone or (not surfaces and is_wide(spectral_map, WIDEST_MICROPLASTIC_UM)):
                 surfaces.append((material, rows))
     if pointed_at.any():
         surfaces.append((_commonest(said[pointed_at]), pointed_at))

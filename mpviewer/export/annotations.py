@@ -8,6 +8,8 @@ import numpy as np
 
 from mpviewer.analysis.particles import Particle
 
+OUTLINE_ON_DARK = "#ffd23f"
+
 
 @dataclass(frozen=True)
 class FigureOptions:

@@ -19,7 +19,7 @@ from matplotlib.transforms import Affine2D
 
 from mpviewer.analysis.result import Analysis
 from mpviewer.errors import InputError
-from mpviewer.export.annotations import FigureOptions, number_places, outlines, scale_bar
+from mpviewer.export.annotations import OUTLINE_ON_DARK, FigureOptions, number_places, outlines, scale_bar
 from mpviewer.export.layers import Layer, Picture, ramp
 from mpviewer.files import replacing
 from mpviewer.formats.spectral_map import SpectralMap
@@ -113,7 +113,7 @@ def _draw_numbers(axes: Axes, numbers: list[int], places: np.ndarray, points: fl
 
 
 def _draw_particles(
-    page: _Page, axes: Axes, analysis: Analysis, options: FigureOptions, hidden: Collection[str]
+    page: _Page, axes: Axes, analysis: Analysis, options: FigureOptions, hidden: Collection[str], ink: str
 ) -> None:
     shown = [particle for particle in analysis.particles if particle.material not in hidden]
     numbers = [particle.id for particle in shown]
@@ -122,8 +122,7 @@ def _draw_particles(
         segments, sides = outlines(analysis.particle_id)
         segments = segments[np.isin(sides, numbers).any(0)]
         path = Outline(segments.reshape(-1, 2), np.tile([Outline.MOVETO, Outline.LINETO], len(segments)))
-        for colour, width in (("white", 0.8), (INK, 0.45)):
-            axes.add_artist(PathPatch(path, fill=False, ec=colour, lw=width * crowding, capstyle="projecting"))
+        axes.add_artist(PathPatch(path, fill=False, ec=ink, lw=0.35 * crowding, capstyle="projecting"))
     if options.numbers and shown:
         points, (rows, columns, _) = 6 * crowding, analysis.map.shape
         digit = DIGIT_WIDTH * points / 72 * columns / page.map_width, 0.9 * points / 72 * rows / page.map_height
@@ -161,7 +160,8 @@ def export_figure(
     for spine in axes.spines.values():
         spine.set(linewidth=0.4, color=FAINT_INK)
     if analysis:
-        _draw_particles(page, axes, analysis, options, picture.leaves_out(options.hidden))
+        ink = INK if image.mean() > 150 else OUTLINE_ON_DARK
+        _draw_particles(page, axes, analysis, options, picture.leaves_out(options.hidden), ink)
     _draw_key(page, picture, options.hidden)
     name = spectral_map.name
     page.text(page.left, 0.17, name if len(name) <= 70 else f"{name[:34]}…{name[-35:]}", 9.5, bold=True)

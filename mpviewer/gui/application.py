@@ -27,7 +27,7 @@ def prepare(application: QApplication) -> GarbageCollector:
     apply_theme(str(QSettings().value("theme", THEMES[0])))
     # Painting calls into Python hundreds of times, and each call waits this long for a busy background thread.
     sys.setswitchinterval(1e-4)
-    return GarbageCollector(interval=1.0)
+    return GarbageCollector(interval=0.15)
 
 
 @contextmanager

@@ -8,13 +8,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from mpviewer.analysis.result import Analysis
-from mpviewer.export.annotations import number_places, outlines, scale_bar
+from mpviewer.export.annotations import OUTLINE_ON_DARK, number_places, outlines, scale_bar
 from mpviewer.gui.display import Display
 from mpviewer.gui.selection import Pixel, Selection
 from mpviewer.gui.theme import PIN_COLOURS
 
 MOST_SEGMENTS, MOST_NUMBERS = 25000, 160  # in view; more would be a blur
-INK, PLATE, OUTLINE_ON_DARK = QColor("#101418"), QColor(255, 255, 255, 215), QColor("#ffd23f")
+INK, PLATE = QColor("#101418"), QColor(255, 255, 255, 215)
 
 
 class MapMarks:
@@ -66,7 +66,10 @@ class MapMarks:
                 0
             )
             if 0 < visible.sum() <= MOST_SEGMENTS:
-                draw(self._segments[visible], QPen(INK if self._display.overlay else OUTLINE_ON_DARK, 0))
+                draw(
+                    self._segments[visible],
+                    QPen(INK if self._display.overlay and self._display.opacity > 0.4 else QColor(OUTLINE_ON_DARK), 0),
+                )
         if particle := self._selection.particle:
             draw(self._segments[(self._sides == particle.id).any(0)], QPen(PLATE, 5), QPen(INK, 2))
         numbered = np.flatnonzero(((self._places > low) & (self._places < high)).all(1) & shown[1:])

@@ -1,5 +1,6 @@
 """The open map and its analysis, with no widgets. Views listen to its signals and call its methods."""
 
+import gc
 import tempfile
 import threading
 from collections.abc import Callable
@@ -73,6 +74,7 @@ class Workspace(QObject):
             if self.model is None:
                 preload_torch()
                 self.model = mpviewer.load_model(self._model_path, self._device)
+                gc.freeze()  # torch's objects live for ever, and scanning them would stall the window
         job.report(self.model_loaded.emit)
         return self.model
 

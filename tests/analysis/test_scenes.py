@@ -98,6 +98,16 @@ def test_a_plastic_membrane_is_filter_by_its_extent_or_when_pointed_at(analyse, 
     assert "PTFE" in analyse(on_membrane((40, 40))).particle_counts()
 
 
+def test_a_membrane_that_the_network_takes_for_a_plastic_is_still_the_filter(analyse, model):
+    shape, rng = (85, 85), np.random.default_rng(0)
+    looks = np.array([np.interp(WAVENUMBER, optics.AXIS, row) for row in model.file.templates.residues["membrane"]])
+    cube = -np.log10(0.08 * rng.dirichlet(np.ones(len(looks)), shape) @ looks + rng.normal(0, 2e-4, (*shape, 801)))
+    particles = ("PE", disc(shape, 20, 20, 5)), ("PP", disc(shape, 60, 50, 5))
+    scene = scene_of(shape, *particles)
+    cube[scene.owner > 0] = cube_of(scene, model)[scene.owner > 0]
+    assert found(analyse(cube)) == expected(*particles)
+
+
 def test_a_cotton_fibre_on_a_mirror_is_a_particle(analyse, model):
     fibre = np.zeros(SHAPE)
     fibre[19:21] = 1
