@@ -215,7 +215,7 @@ def test_a_dropped_file_opens_and_becomes_a_recent_one(opened, settle, cube, tmp
     dropped.setUrls([QUrl.fromLocalFile(str(map_of(tmp_path / "R&D.map", cube[:, :25]).path))])
     details = Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier
     point = opened.map_view.mapTo(opened, point_of(opened, 5, 5))
-    for event in (QDragEnterEvent(point, *details), QDropEvent(QPointF(point), *details)):
+    for event in (QDragEnterEvent(QPointF(point), *details), QDropEvent(QPointF(point), *details)):
         QApplication.sendEvent(opened.windowHandle(), event)
     settle()
     assert listed(opened) == [(1, "PE")]
