@@ -37,7 +37,8 @@ def running_window(model_path: Path | None, device: str) -> Iterator[Window]:
     collector = prepare(application)
     window = Window(Workspace(model_path, device))
     sys.excepthook = lambda kind, error, trace: dialogs.show_error(window, error)
-    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
     window.show()
     yield window
     QTimer.singleShot(100, window.workspace.preload_model)
