@@ -1,5 +1,6 @@
 """The one table of materials, and the names that are not materials."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 BLANK = "blank"  # no signal
@@ -17,6 +18,7 @@ class Material:
     plastic: bool
     colour: str
     density_g_cm3: float | None = None  # typical of the unfilled solid
+    filter: bool = False  # a lab's own kind of filter, which is taken for the substrate wherever paper would be
 
 
 # The commonest plastics take the Okabe-Ito colours, which stay apart for colour-blind readers.
@@ -57,3 +59,9 @@ MATERIALS = {material.name: material for material in _TABLE}
 PLASTICS = tuple(material.name for material in _TABLE if material.plastic)
 MAP_ONLY = (FILTER, UNKNOWN, INVALID)
 CLASSES = tuple(name for name in MATERIALS if name not in MAP_ONLY)
+
+
+def with_own(own: Iterable[Material]) -> dict[str, Material]:
+    """The table, with the materials that a lab has taught its model after the others."""
+    classes = {name: MATERIALS[name] for name in CLASSES} | {material.name: material for material in own}
+    return classes | {name: MATERIALS[name] for name in MAP_ONLY}

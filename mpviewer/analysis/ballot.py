@@ -18,7 +18,7 @@ class Ballot:
         depths, covered = depth(particle_id), particle_id > 0
         shapes = measure(particle_id, depths, spectral_map.pixel_size_um or (1, 1))
         self._names, self._count = np.array(pixels.class_names), len(shapes.pixels)
-        self._unknown = pixels.index(UNKNOWN)
+        self._unknown, self._materials = pixels.index(UNKNOWN), pixels.materials
         # The rim is mixed with the filter, so the interior counts more, and filter that shows through counts little.
         self._best, self._uncertainty = pixels.best_match[covered], pixels.uncertainty[covered]
         say = np.where(np.isin(self._names, filter_materials), 0.2, ~np.isin(self._names, (FILTER, INVALID)))
@@ -68,7 +68,7 @@ class Ballot:
         leaders = (-shares).argsort(1, kind="stable")[:, :2]
         names, shares = self._names[leaders], np.take_along_axis(shares, leaders, 1)
         return tuple(
-            Particle(number, first, most, second if fewer else "", fewer, **fixed)
+            Particle(number, first, self._materials[first].plastic, most, second if fewer else "", fewer, **fixed)
             for number, ((first, second), (most, fewer), fixed) in enumerate(
                 zip(names.tolist(), shares.tolist(), self._fixed, strict=True), 1
             )

@@ -6,7 +6,7 @@ import numpy as np
 
 from mpviewer.analysis.substrate import FEWEST_PIXELS, Filter, fit_substrates, flattening, patched
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.materials import BLANK, PAPER, PLASTICS
+from mpviewer.materials import BLANK, PAPER, Material
 from mpviewer.model.prediction import Prediction
 
 SAMPLE_PIXELS = 1536
@@ -49,7 +49,11 @@ def _commonest(names: np.ndarray) -> str:
 
 
 def learn_filter(
-    sample: Prediction, on_border: np.ndarray, pointed_at: np.ndarray, spectral_map: SpectralMap
+    sample: Prediction,
+    on_border: np.ndarray,
+    pointed_at: np.ndarray,
+    spectral_map: SpectralMap,
+    materials: dict[str, Material],
 ) -> Filter:
     """`on_border` and `pointed_at` flag rows of the sample; the user pointed at the second as bare filter."""
     usable = sample.valid
@@ -62,16 +66,20 @@ def learn_filter(
     # A round filter may be padded to a rectangle with empty pixels. Then all of it stands in for its border.
     on_border = on_border[usable] if usable[on_border].mean() > 0.25 else np.ones(len(best), bool)
 
-    blank, paper, surfaces = best == BLANK, best == PAPER, []
-    if blank[on_border].mean() >= BLANK_BORDER_SHARE:
-        surfaces.append((BLANK, blank))
-    if paper[on_border].mean() >= PAPER_BORDER_SHARE or (is_wide(spectral_map) and paper.mean() >= PAPER_MAP_SHARE):
-        surfaces.append((PAPER, paper))
-    elif is_wide(spectral_map):
+    blank, paper = best == BLANK, best == PAPER
+    wide = is_wide(spectral_map)
+    known = {name: best == name for name, material in materials.items() if name == PAPER or material.filter}
+    recognised = [
+        (name, rows)
+        for name, rows in known.items()
+        if rows[on_border].mean() >= PAPER_BORDER_SHARE or (wide and rows.mean() >= PAPER_MAP_SHARE)
+    ]
+    surfaces = [(BLANK, blank)] * bool(blank[on_border].mean() >= BLANK_BORDER_SHARE) + recognised
+    if wide and not recognised:
         rows = _like_the_border(outline, on_border) & ~blank
         if rows[on_border].mean() >= MEMBRANE_BORDER_SHARE:
             material = _commonest(said[rows])
-            usual = material in MEMBRANE_PLASTICS or material not in PLASTICS
+            usual = material in MEMBRANE_PLASTICS or not materials[material].plastic
             alone = (blank | paper).mean() < TRACE_SHARE  # a cellulose ester membrane can be read as PE or PP
             if usual or alone or (not surfaces and is_wide(spectral_map, WIDEST_MICROPLASTIC_UM)):
                 surfaces.append((material, rows))

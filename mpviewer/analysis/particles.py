@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from mpviewer.materials import PLASTICS
-
 
 @dataclass(frozen=True, slots=True)
 class Particle:
@@ -11,6 +9,7 @@ class Particle:
 
     id: int
     material: str
+    plastic: bool
     vote_share: float  # neighbouring pixels are correlated, so this is no probability
     runner_up: str  # empty if the vote was unanimous
     runner_up_share: float
@@ -28,7 +27,3 @@ class Particle:
     touches_edge: bool
     noisy_share: float
     saturated_share: float
-
-    @property
-    def plastic(self) -> bool:
-        return self.material in PLASTICS

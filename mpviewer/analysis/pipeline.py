@@ -31,15 +31,15 @@ def _pointed_at(regions: tuple[Region, ...], shape: tuple[int, int]) -> np.ndarr
     return np.random.default_rng(0).permutation(np.flatnonzero(chosen))[: SAMPLE_PIXELS // 3]
 
 
-def _learn(spectral_map: SpectralMap, model: Model, settings: Settings) -> Filter:
+def find_filter(spectral_map: SpectralMap, model: Model, settings: Settings) -> Filter:
     shape = spectral_map.shape[:2]
     (sample, border), pointed = sample_pixels(shape), _pointed_at(settings.bare_filter, shape)
     chunks = spectral_map.chunks(model.chunk_size, np.unique(np.concatenate([sample, border, pointed])))
     parts = in_parallel(
         lambda chunk: model.predict_chunk(spectral_map.wavenumber, spectral_map.absorbance(chunk)), chunks
     )
-    order = np.concatenate(chunks)
-    return learn_filter(Prediction.joined(list(parts)), np.isin(order, border), np.isin(order, pointed), spectral_map)
+    order, sampled = np.concatenate(chunks), Prediction.joined(list(parts))
+    return learn_filter(sampled, np.isin(order, border), np.isin(order, pointed), spectral_map, model.materials)
 
 
 def _notes(learned: Filter, particle_id: np.ndarray, spectral_map: SpectralMap) -> list[str]:
@@ -66,10 +66,10 @@ def analyse(
     try:
         model.check_axis(spectral_map.wavenumber)
         with single_threaded_numpy():
-            learned = _learn(spectral_map, model, settings)
+            learned = find_filter(spectral_map, model, settings)
     except InputError as error:
         raise error if error.path else InputError(str(error), spectral_map.path) from None
-    pixels, done = Pixels.pending(model.classes, spectral_map.shape[:2]), 0
+    pixels, done = Pixels.pending(model.classes, model.materials, spectral_map.shape[:2]), 0
 
     def classify(chunk: np.ndarray) -> int:
         pixels.record(chunk, model.predict_chunk(spectral_map.wavenumber, spectral_map.absorbance(chunk)), learned)

@@ -6,7 +6,7 @@ from enum import IntFlag
 import numpy as np
 
 from mpviewer.analysis.substrate import Filter
-from mpviewer.materials import BLANK, FILTER, INVALID, MAP_ONLY, UNKNOWN
+from mpviewer.materials import BLANK, FILTER, INVALID, MAP_ONLY, UNKNOWN, Material
 from mpviewer.model.prediction import Prediction
 
 PENDING = 255  # the class of a pixel that has not been classified yet
@@ -35,16 +35,17 @@ class Pixels:
     """Arrays of (rows, columns), which fill in as chunks are classified."""
 
     class_names: tuple[str, ...]
+    materials: dict[str, Material]  # by name, for every class and more
     best_match: np.ndarray  # index into the names: the likeliest material however uncertain, where there is one
     uncertainty: np.ndarray
     contrast: np.ndarray  # against the filter; 0 where the filter explains the pixel
     quality: np.ndarray  # Quality flags, where the pixel stands out from the filter
 
     @classmethod
-    def pending(cls, classes: tuple[str, ...], shape: tuple[int, int]) -> "Pixels":
+    def pending(cls, classes: tuple[str, ...], materials: dict[str, Material], shape: tuple[int, int]) -> "Pixels":
         names = tuple(name for name in classes if name != BLANK) + MAP_ONLY
         floats = np.full(shape, np.nan, np.float32), np.zeros(shape, np.float32)
-        return cls(names, np.full(shape, PENDING, np.uint8), *floats, np.zeros(shape, np.uint8))
+        return cls(names, materials, np.full(shape, PENDING, np.uint8), *floats, np.zeros(shape, np.uint8))
 
     def index(self, name: str) -> int:
         return self.class_names.index(name)

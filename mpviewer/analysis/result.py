@@ -10,6 +10,7 @@ import numpy as np
 from mpviewer.analysis.particles import Particle
 from mpviewer.analysis.pixels import Pixels
 from mpviewer.formats.spectral_map import SpectralMap
+from mpviewer.materials import Material
 
 if TYPE_CHECKING:  # it needs scipy, which the window must not wait for
     from mpviewer.analysis.ballot import Ballot
@@ -39,6 +40,10 @@ class Analysis:
     @property
     def class_names(self) -> tuple[str, ...]:
         return self.pixels.class_names
+
+    @property
+    def materials(self) -> dict[str, Material]:
+        return self.pixels.materials
 
     @property
     def uncertainty(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from mpviewer.analysis.pixels import Pixels
-from mpviewer.materials import INVALID, PLASTICS
+from mpviewer.materials import INVALID
 
 EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 HALO_SHARE, HALO_REACH = 0.2, 7  # light scattered from a particle: this weak beside a pixel within this window
@@ -87,7 +87,7 @@ def _split(inside: np.ndarray, evidence: np.ndarray) -> np.ndarray:
 
 def _evidence(pixels: Pixels) -> np.ndarray:
     """A number for each plastic that a pixel surely is, one more for surely no plastic, and 0 for no evidence."""
-    plastic = np.isin(pixels.class_names, PLASTICS)[pixels.best_match]
+    plastic = np.array([pixels.materials[name].plastic for name in pixels.class_names])[pixels.best_match]
     sure = pixels.uncertainty < SURE
     no_plastic = pixels.stands_out() & ((sure & ~plastic) | (pixels.uncertainty > UNSURE))
     return np.where(plastic & sure, pixels.best_match + np.uint8(2), no_plastic)

@@ -1,17 +1,27 @@
 """mpviewer calibrate"""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from mpviewer.cli import options
 from mpviewer.errors import InputError
 from mpviewer.formats.labelled_table import read_labelled_table
 from mpviewer.formats.units import Unit
-from mpviewer.materials import MATERIALS
 from mpviewer.model.classifier import load_model
 from mpviewer.model.file import shipped_model_path, write_model_file
 from mpviewer.training.calibration import fit_limit
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "table", type=Path, help="CSV: wavenumbers in the header, then a label and a spectrum in each row"
+    )
+    parser.add_argument("--out", type=Path, metavar="MODEL", help="write a copy of the model with the fitted limit")
+    options.add_unit(parser)
+    options.add_model(parser)
 
 
 def run(args: Namespace) -> int:
@@ -19,7 +29,7 @@ def run(args: Namespace) -> int:
         raise InputError("is not written over; choose another name", args.out)
     table = read_labelled_table(args.table, Unit(args.unit) if args.unit else None)
     model = load_model(args.model, args.device)
-    names = {text.casefold(): name for name in model.classes for text in (name, MATERIALS[name].title)}
+    names = {text.casefold(): name for name in model.classes for text in (name, model.materials[name].title)}
     label = np.array([names.get(text.casefold(), text) for text in table.label])
     try:
         prediction = model.predict(table.wavenumber, table.absorbance)

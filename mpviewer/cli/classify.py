@@ -1,7 +1,7 @@
 """mpviewer classify"""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 import mpviewer
 from mpviewer.analysis.result import Settings
+from mpviewer.cli import options
 from mpviewer.errors import InputError, describe
 from mpviewer.export import batch
 from mpviewer.export.results import write_results
@@ -97,6 +98,27 @@ def _on_cluster(address: str, jobs: list[Job]) -> Iterator[Outcome]:
             except KilledWorker:
                 placement = futures[future].placement
                 yield Outcome(f"{placement.source}: every worker that tried it died", placement.folder)
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", type=Path, nargs="+", metavar="FILE|FOLDER")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--max-uncertainty", type=options.share, metavar="U", help="call pixels above it unknown (default: the model's)"
+    )
+    parser.add_argument(
+        "--bare-filter",
+        type=int,
+        nargs=4,
+        action="append",
+        default=[],
+        metavar=("TOP", "LEFT", "BOTTOM", "RIGHT"),
+        help="rows and columns of a patch with nothing but filter; may be repeated",
+    )
+    parser.add_argument("--force", action="store_true", help="also analyse maps whose results are up to date")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster that sees the same folders")
+    options.add_map_options(parser)
+    options.add_model(parser)
 
 
 def run(args: Namespace) -> int:

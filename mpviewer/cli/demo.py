@@ -1,9 +1,16 @@
 """mpviewer demo"""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from mpviewer.cli import options
 from mpviewer.cli.view import open_window
 from mpviewer.errors import InputError
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--write", type=Path, metavar="FILE.map", help="write the simulated map instead of opening it")
+    options.add_model(parser)
 
 
 def run(args: Namespace) -> int:

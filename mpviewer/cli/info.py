@@ -1,8 +1,10 @@
 """mpviewer info"""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from mpviewer.cli import options
 from mpviewer.formats.opening import open_map
 
 
@@ -10,6 +12,12 @@ def _text(value: object) -> str:
     if isinstance(value, tuple):
         return " ".join(value) if all(isinstance(part, str) for part in value) else " x ".join(map(_text, value))
     return f"{value:g}" if isinstance(value, float) else "not stated" if value is None else str(value)
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--json", action="store_true")
+    options.add_map_options(parser)
 
 
 def run(args: Namespace) -> int:

@@ -2,9 +2,17 @@
 
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from mpviewer.cli import options
 from mpviewer.errors import InputError
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, nargs="?")
+    options.add_map_options(parser)
+    options.add_model(parser)
 
 
 def open_window(args: Namespace, demo: bool = False) -> int:

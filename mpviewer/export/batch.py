@@ -107,7 +107,8 @@ def write_overview(out: Path, failed: Collection[Path]) -> None:
         for folder in sorted(out.iterdir())
         if folder not in failed and (stored := _stored_summary(folder)) and (folder / results.PARTICLES).is_file()
     }
-    materials = [name for name in MATERIALS if any(name in stored["particles_by_material"] for stored in done.values())]
+    found = {name for stored in done.values() for name in stored["particles_by_material"]}
+    materials = [name for name in MATERIALS if name in found] + sorted(found - MATERIALS.keys())
 
     def counts() -> Iterator[list[object]]:
         for folder, stored in done.items():

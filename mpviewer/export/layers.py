@@ -93,14 +93,14 @@ def class_title(name: str, filters: tuple[str, ...] = ()) -> str:
     """A plastic goes by its abbreviation, and the filter by what it is made of."""
     if name == FILTER and (named := [material for material in filters if material != BLANK]):
         return "Filter paper" if PAPER in named else f"Filter ({named[0]})"
-    return name if name.isupper() else MATERIALS[name].title
+    return MATERIALS[name].title if name in MATERIALS and not name.isupper() else name
 
 
 def _class_entries(
-    names: tuple[str, ...], counts: list[int | None], filters: tuple[str, ...]
+    names: tuple[str, ...], pixels: Pixels, counts: list[int | None], filters: tuple[str, ...]
 ) -> dict[int, LegendEntry]:
     return {
-        number: LegendEntry(name, class_title(name, filters), MATERIALS[name].colour, counts[number])
+        number: LegendEntry(name, class_title(name, filters), pixels.materials[name].colour, counts[number])
         for number, name in enumerate(names)
     }
 
@@ -115,7 +115,7 @@ def band_picture(image: np.ndarray, band: Band) -> Picture:
 
 def class_picture(pixels: Pixels, classes: np.ndarray, filters: tuple[str, ...], hidden: Collection[str]) -> Picture:
     counts = np.bincount(classes.ravel(), minlength=256).tolist()
-    return _keyed(classes, _class_entries(pixels.class_names, counts, filters), "Pixels", hidden)
+    return _keyed(classes, _class_entries(pixels.class_names, pixels, counts, filters), "Pixels", hidden)
 
 
 def uncertainty_picture(pixels: Pixels) -> Picture:
@@ -132,7 +132,7 @@ def _vote_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
     unmeasured = analysis.pixels.best_match == invalid
     counts[bare], counts[invalid] = None, None if unmeasured.any() else 0
     index = np.where(unmeasured, np.uint8(invalid), votes.take(analysis.particle_id))
-    return _keyed(index, _class_entries(names, counts, analysis.filter_materials), "Particles", hidden)
+    return _keyed(index, _class_entries(names, analysis.pixels, counts, analysis.filter_materials), "Particles", hidden)
 
 
 def _quality_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
@@ -142,7 +142,7 @@ def _quality_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
     counts = np.bincount(index.ravel(), minlength=256).tolist()
     kinds = {0: GOOD} | {flag.value: kind for flag, kind in QUALITY.items()}
     entries = {number: LegendEntry(title, title, colour, counts[number]) for number, (title, colour) in kinds.items()}
-    rest = _class_entries((FILTER, INVALID), [counts[bare], counts[invalid]], analysis.filter_materials)
+    rest = _class_entries((FILTER, INVALID), pixels, [counts[bare], counts[invalid]], analysis.filter_materials)
     return _keyed(index, entries | {bare: rest[0], invalid: rest[1]}, "Pixels", hidden)
 
 

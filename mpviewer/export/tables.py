@@ -11,7 +11,7 @@ from mpviewer.analysis.particles import Particle
 from mpviewer.files import replacing
 from mpviewer.formats.spectral_map import SpectralMap
 
-PARTICLE_COLUMNS = ("id", "material", "plastic", *(field.name for field in fields(Particle)[2:]))
+PARTICLE_COLUMNS = tuple(field.name for field in fields(Particle))
 
 
 def _cell(value: object) -> object:

@@ -18,6 +18,7 @@ from mpviewer.gui.theme import THEMES, apply_theme, configured, plain_label
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
 
+MENUS = ("&File", "&Edit", "&View", "&Analysis", "&Spectrum", "&Model", "&Report", "&Help")
 RECENT_FILES = 10
 ABOUT = """mpviewer {}
 Finds, names and measures microplastics in micro-FTIR maps.
@@ -39,21 +40,27 @@ class Commands(QObject):
             QSlider(Qt.Orientation.Horizontal), minimum=1, maximum=99, accessibleName="Strictness"
         )
         self._limit = plain_label(faint=True)
+        self.menus = {title.replace("&", ""): window.menuBar().addMenu(title) for title in MENUS}
         for build in (self._file_menu, self._view_menu, self._analysis_menu, self._spectrum_menu):
             build()
-        self._add(window.menuBar().addMenu("&Help"), "&About mpviewer", self._about)
+        self.add(self.menus["Help"], "&About mpviewer", self._about)
         self._toolbar()
         workspace, selection = self._workspace, window.selection
         workspace.opened.connect(self._remember)
         for signal in (
             *(workspace.analysed, workspace.model_loaded, workspace.opening.busy_changed),
-            *(workspace.classifying.busy_changed, selection.changed, selection.pins_changed),
+            *(
+                workspace.classifying.busy_changed,
+                workspace.working.busy_changed,
+                selection.changed,
+                selection.pins_changed,
+            ),
             *(window.display.overlay_changed, window.map_view.marking_changed),
         ):
-            signal.connect(self._refresh)
-        self._refresh()
+            signal.connect(self.refresh)
+        self.refresh()
 
-    def _add(
+    def add(
         self,
         menu: QMenu,
         text: str,
@@ -70,92 +77,96 @@ class Commands(QObject):
         self.actions[text.replace("&", "").rstrip("…")] = action
         return action
 
-    def _add_switch(
+    def add_switch(
         self, menu: QMenu, text: str, run: Callable[[], object], keys: str = "", on: bool = False
     ) -> QAction:
-        action = self._add(menu, text, run, keys)
+        action = self.add(menu, text, run, keys)
         action.setCheckable(True)
         action.setChecked(on)
         return action
 
-    def _has_map(self) -> bool:
+    def has_map(self) -> bool:
         return self._workspace.map is not None
 
-    def _has_analysis(self) -> bool:
+    def has_analysis(self) -> bool:
         return self._workspace.analysis is not None
 
     def _file_menu(self) -> None:
-        window, selection, menu = self._window, self._window.selection, self._window.menuBar().addMenu("&File")
-        self._add(menu, "&Open…", lambda: dialogs.ask_map(window, str(self._folder()), self._workspace.open), "Ctrl+O")
+        window, selection, menu = self._window, self._window.selection, self.menus["File"]
+        self.add(menu, "&Open…", lambda: dialogs.ask_map(window, str(self.folder()), self._workspace.open), "Ctrl+O")
         self.recent = menu.addMenu("Open &recent")
         self._list_recent()
-        self._add(menu, "Open the simulated &demo", self._workspace.open_demo)
+        self.add(menu, "Open the simulated &demo", self._workspace.open_demo)
         menu.addSeparator()
         export = dialogs.ask_image_export
-        self._add(menu, "Export &image…", lambda: export(window, window.display, self._stem()), "Ctrl+E", self._has_map)
+        self.add(menu, "Export &image…", lambda: export(window, window.display, self.stem()), "Ctrl+E", self.has_map)
         particles = partial(self._ask_csv, "particles", self.export_particles)
-        self._add(menu, "Export &particles…", particles, "Ctrl+Shift+E", self._has_analysis)
+        self.add(menu, "Export &particles…", particles, "Ctrl+Shift+E", self.has_analysis)
         spectra = partial(self._ask_csv, "spectra", selection.export_spectra)
-        self._add(menu, "Export &spectra…", spectra, needs=lambda: selection.pins or selection.spectrum is not None)
+        self.add(menu, "Export &spectra…", spectra, needs=lambda: selection.pins or selection.spectrum is not None)
         menu.addSeparator()
-        self._add(menu, "&Quit", window.close, "Ctrl+Q")
+        self.add(menu, "&Quit", window.close, "Ctrl+Q")
 
     def _view_menu(self) -> None:
-        window, menu, layers = self._window, self._window.menuBar().addMenu("&View"), QActionGroup(self)
+        window, menu, layers = self._window, self.menus["View"], QActionGroup(self)
         for number, layer in enumerate(Layer, 1):
-            layers.addAction(self._add_switch(menu, layer.value, partial(window.display.set_layer, layer), str(number)))
+            layers.addAction(self.add_switch(menu, layer.value, partial(window.display.set_layer, layer), str(number)))
         menu.addSeparator()
-        self._add_switch(menu, "Particle &outlines", self._restyle, "O", on=True)
-        self._add_switch(menu, "Particle &numbers", self._restyle, "N", on=True)
-        self._add(menu, "Fainter overlay", lambda: self.opacity.setValue(self.opacity.value() - 10), "[")
-        self._add(menu, "Stronger overlay", lambda: self.opacity.setValue(self.opacity.value() + 10), "]")
+        self.add_switch(menu, "Particle &outlines", self._restyle, "O", on=True)
+        self.add_switch(menu, "Particle &numbers", self._restyle, "N", on=True)
+        self.add(menu, "Fainter overlay", lambda: self.opacity.setValue(self.opacity.value() - 10), "[")
+        self.add(menu, "Stronger overlay", lambda: self.opacity.setValue(self.opacity.value() + 10), "]")
         menu.addSeparator()
-        self._add(menu, "Zoom &in", partial(window.map_view.zoom, 1.5), "+ =", self._has_map)
-        self._add(menu, "Zoom o&ut", partial(window.map_view.zoom, 1 / 1.5), "-", self._has_map)
-        self._add(menu, "&Zoom to selection", window.map_view.zoom_to_selection, "Z", lambda: window.selection.pixel)
-        self._add(menu, "&Fit to window", window.fit, "F", self._has_map)
+        self.add(menu, "Zoom &in", partial(window.map_view.zoom, 1.5), "+ =", self.has_map)
+        self.add(menu, "Zoom o&ut", partial(window.map_view.zoom, 1 / 1.5), "-", self.has_map)
+        self.add(menu, "&Zoom to selection", window.map_view.zoom_to_selection, "Z", lambda: window.selection.pixel)
+        self.add(menu, "&Fit to window", window.fit, "F", self.has_map)
         menu.addSeparator()
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
         for name in THEMES:
             chosen = name == self._stored.value("theme", THEMES[0])
-            group.addAction(self._add_switch(themes, name, partial(self._set_theme, name), on=chosen))
+            group.addAction(self.add_switch(themes, name, partial(self._set_theme, name), on=chosen))
 
     def _analysis_menu(self) -> None:
-        window, workspace, menu = self._window, self._workspace, self._window.menuBar().addMenu("&Analysis")
-        self._add(menu, "&Classify again", workspace.classify, "F5", self._has_map)
-        self._add(
-            menu, "C&ancel", workspace.cancel, "Esc", lambda: workspace.opening.busy or workspace.classifying.busy
+        window, workspace, menu = self._window, self._workspace, self.menus["Analysis"]
+        self.add(menu, "&Classify again", workspace.classify, "F5", self.has_map)
+        self.add(
+            menu,
+            "C&ancel",
+            workspace.cancel,
+            "Esc",
+            lambda: workspace.opening.busy or workspace.classifying.busy or workspace.working.busy,
         )
         menu.addSeparator()
-        self._add(menu, "&Next particle", partial(window.table.step, 1), "J", self._has_analysis)
-        self._add(menu, "&Previous particle", partial(window.table.step, -1), "K", self._has_analysis)
+        self.add(menu, "&Next particle", partial(window.table.step, 1), "J", self.has_analysis)
+        self.add(menu, "&Previous particle", partial(window.table.step, -1), "K", self.has_analysis)
         menu.addSeparator()
-        self._add(
-            menu, "&Stricter", lambda: self.strictness.setValue(self.strictness.value() + 5), ".", self._has_analysis
+        self.add(
+            menu, "&Stricter", lambda: self.strictness.setValue(self.strictness.value() + 5), ".", self.has_analysis
         )
-        self._add(
-            menu, "&Less strict", lambda: self.strictness.setValue(self.strictness.value() - 5), ",", self._has_analysis
+        self.add(
+            menu, "&Less strict", lambda: self.strictness.setValue(self.strictness.value() - 5), ",", self.has_analysis
         )
-        self._add(menu, "&Default strictness", partial(workspace.set_max_uncertainty, None), needs=self._has_analysis)
+        self.add(menu, "&Default strictness", partial(workspace.set_max_uncertainty, None), needs=self.has_analysis)
         menu.addSeparator()
-        self._conditions[self._add_switch(menu, "Mark &bare filter", self._mark, "B")] = self._has_map
-        self._add(
+        self._conditions[self.add_switch(menu, "Mark &bare filter", self._mark, "B")] = self.has_map
+        self.add(
             menu,
             "&Forget marked filter",
             partial(workspace.set_bare_filter, ()),
             needs=lambda: workspace.settings.bare_filter,
         )
-        self._add(menu, "Pi&xel size…", self._ask_pixel_size, needs=self._has_map)
+        self.add(menu, "Pi&xel size…", self._ask_pixel_size, needs=self.has_map)
 
     def _spectrum_menu(self) -> None:
         selection, view, menu = (
             self._window.selection,
             self._window.spectrum_view,
-            self._window.menuBar().addMenu("&Spectrum"),
+            self.menus["Spectrum"],
         )
-        self._add(menu, "&Pin or unpin", selection.toggle_pin, "P", lambda: selection.spectrum is not None)
-        self._add(menu, "&Clear pins", selection.clear_pins, "Shift+P", lambda: selection.pins)
-        self._add_switch(menu, "Show &evidence", lambda: view.set_evidence_shown(not view.show_evidence), "E", on=True)
+        self.add(menu, "&Pin or unpin", selection.toggle_pin, "P", lambda: selection.spectrum is not None)
+        self.add(menu, "&Clear pins", selection.clear_pins, "Shift+P", lambda: selection.pins)
+        self.add_switch(menu, "Show &evidence", lambda: view.set_evidence_shown(not view.show_evidence), "E", on=True)
 
     def _toolbar(self) -> None:
         bar = self._window.addToolBar("Tools")
@@ -179,7 +190,7 @@ class Commands(QObject):
         self.opacity.valueChanged.connect(self._restyle)
         self.strictness.valueChanged.connect(lambda value: self._workspace.set_max_uncertainty((100 - value) / 100))
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         for action, condition in self._conditions.items():
             action.setEnabled(bool(condition()))
         self.actions[self._window.display.layer.value].setChecked(True)
@@ -212,7 +223,7 @@ class Commands(QObject):
         dialogs.ask_pixel_size(self._window, self._workspace.map.pixel_size_um, self._workspace.set_pixel_size)
 
     def _ask_csv(self, what: str, write: Callable[[Path], object]) -> None:
-        stem = self._stem()
+        stem = self.stem()
         dialogs.ask_target(self._window, f"Export {what}", stem.with_name(f"{stem.name} {what}.csv"), write)
 
     def export_particles(self, path: Path) -> None:
@@ -223,12 +234,12 @@ class Commands(QObject):
     def _recent_files(self) -> list[str]:
         return cast(list[str], self._stored.value("recent", [], list))
 
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         return next((Path(name).parent for name in self._recent_files()), Path.home())
 
-    def _stem(self) -> Path:
+    def stem(self) -> Path:
         assert self._workspace.map
-        return self._folder() / self._workspace.map.path.stem
+        return self.folder() / self._workspace.map.path.stem
 
     def _remember(self) -> None:
         assert self._workspace.map

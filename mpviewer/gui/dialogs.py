@@ -28,7 +28,7 @@ from mpviewer.gui.theme import configured, plain_label
 IMAGE_FORMATS = ("png", "svg", "pdf")
 
 
-def _open(dialog: QDialog) -> None:
+def show_dialog(dialog: QDialog) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.open()
 
@@ -38,7 +38,7 @@ def show_message(parent: QWidget, text: str, icon: QMessageBox.Icon = QMessageBo
         box = QMessageBox(icon, "mpviewer", text, QMessageBox.StandardButton.Ok, parent)
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setDetailedText(log)
-        _open(box)
+        show_dialog(box)
 
 
 def show_error(parent: QWidget, error: BaseException) -> None:
@@ -55,7 +55,7 @@ def ask_map(parent: QWidget, folder: str, chosen: Callable[[Path], object]) -> N
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
-    _open(dialog)
+    show_dialog(dialog)
 
 
 def ask_target(parent: QWidget, title: str, suggestion: Path, chosen: Callable[[Path], object]) -> None:
@@ -64,10 +64,10 @@ def ask_target(parent: QWidget, title: str, suggestion: Path, chosen: Callable[[
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(kind)
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
-    _open(dialog)
+    show_dialog(dialog)
 
 
-def _ask(parent: QWidget, title: str, text: str, fields: dict[str, QWidget], accepted: Callable[[], object]) -> None:
+def ask(parent: QWidget, title: str, text: str, fields: dict[str, QWidget], accepted: Callable[[], object]) -> None:
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     form, label = QFormLayout(dialog), plain_label(text)
@@ -80,10 +80,10 @@ def _ask(parent: QWidget, title: str, text: str, fields: dict[str, QWidget], acc
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     dialog.accepted.connect(accepted)
-    _open(dialog)
+    show_dialog(dialog)
 
 
-def _choice(options: dict[str, object], current: object) -> QComboBox:
+def choice(options: dict[str, object], current: object) -> QComboBox:
     box = QComboBox()
     for text, value in options.items():
         box.addItem(text, value)
@@ -92,9 +92,9 @@ def _choice(options: dict[str, object], current: object) -> QComboBox:
 
 
 def ask_unit(parent: QWidget, path: Path, chosen: Callable[[str], object]) -> None:
-    units = _choice({unit.axis_title: str(unit) for unit in Unit}, None)
+    units = choice({unit.axis_title: str(unit) for unit in Unit}, None)
     text = f"{path.name} does not say what its values are."
-    _ask(parent, "Unit", text, {"&Values": units}, lambda: chosen(units.currentData()))
+    ask(parent, "Unit", text, {"&Values": units}, lambda: chosen(units.currentData()))
 
 
 def ask_pixel_size(
@@ -104,7 +104,7 @@ def ask_pixel_size(
     for box, side in zip((width, height), size or (1, 1), strict=True):
         box.setValue(side)
     text = "The distance between neighbouring spectra. Every size follows from it."
-    _ask(
+    ask(
         parent,
         "Pixel size",
         text,
@@ -115,9 +115,9 @@ def ask_pixel_size(
 
 def ask_image_export(parent: QWidget, display: Display, stem: Path) -> None:
     available = list(Layer) if display.workspace.analysis else [Layer.BAND]
-    layer = _choice({each.value: each.name for each in available}, display.layer.name)
-    kind = _choice({name.upper(): name for name in IMAGE_FORMATS}, None)
-    dpi = _choice({f"{dots} dpi": dots for dots in (150, 300, 600)}, FigureOptions.dpi)
+    layer = choice({each.value: each.name for each in available}, display.layer.name)
+    kind = choice({name.upper(): name for name in IMAGE_FORMATS}, None)
+    dpi = choice({f"{dots} dpi": dots for dots in (150, 300, 600)}, FigureOptions.dpi)
     outlines, numbers = (
         configured(QCheckBox(), checked=display.outlines),
         configured(QCheckBox(), checked=display.numbers),
@@ -132,4 +132,4 @@ def ask_image_export(parent: QWidget, display: Display, stem: Path) -> None:
         )
 
     fields = {"&Layer": layer, "&Format": kind, "&Resolution": dpi, "&Outlines": outlines, "&Numbers": numbers}
-    _ask(parent, "Export image", "The whole map, with its legend and scale bar.", fields, accepted)
+    ask(parent, "Export image", "The whole map, with its legend and scale bar.", fields, accepted)

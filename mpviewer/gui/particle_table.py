@@ -55,6 +55,7 @@ class ParticleModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.rows: list[Particle] = []
+        self.materials = MATERIALS
         self._order = 0, Qt.SortOrder.AscendingOrder
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -77,7 +78,7 @@ class ParticleModel(QAbstractTableModel):
             value = column.value(self.rows[index.row()])
             return "" if value is None else format(value, column.form)
         if role == Qt.ItemDataRole.DecorationRole and index.column() == 1:
-            return swatch(MATERIALS[self.rows[index.row()].material].colour)
+            return swatch(self.materials[self.rows[index.row()].material].colour)
         if role == Qt.ItemDataRole.TextAlignmentRole and COLUMNS[index.column()].form:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         return None
@@ -157,7 +158,7 @@ class ParticleTable(QWidget):
         self.material.blockSignals(True)
         self.material.clear()
         for name in dict.fromkeys([ALL, PLASTICS_ONLY, *(analysis.particle_counts() if analysis else ()), chosen]):
-            self.material.addItem(class_title(name) if name in MATERIALS else name, name)
+            self.material.addItem(class_title(name), name)
         self.material.setCurrentIndex(self.material.findData(chosen))
         self.material.blockSignals(False)
         sized = bool(spectral_map and spectral_map.pixel_size_um)
@@ -175,6 +176,7 @@ class ParticleTable(QWidget):
             if (wanted in (ALL, particle.material) or (wanted == PLASTICS_ONLY and particle.plastic))
             and (particle.feret_max_um or particle.pixels) >= smallest
         ]
+        self.model.materials = self._workspace.materials
         self.model.set_rows(rows)
         self.total.setText(f"{len(rows):,} of {len(particles):,}" if self._workspace.analysis else "")
 

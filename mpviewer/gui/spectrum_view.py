@@ -12,7 +12,6 @@ from mpviewer.formats.units import from_absorbance, with_gaps
 from mpviewer.gui.display import Display
 from mpviewer.gui.selection import Selection
 from mpviewer.gui.theme import AGAINST, FOR, PIN_COLOURS
-from mpviewer.materials import MATERIALS
 from mpviewer.model.assignments import CHARACTERISTIC_BANDS
 
 HEADROOM = 0.3  # of the spectra's height, for the key and the bands' names
@@ -99,7 +98,7 @@ class SpectrumView(pg.PlotWidget):
 
     def _ink(self, material: str) -> QColor:
         """The material's colour, moved just far enough from the background's lightness for a thin line to show."""
-        colour = QColor(MATERIALS[material].colour)
+        colour = QColor(self._workspace.materials[material].colour)
         low, high = (0.5, 1.0) if self.palette().base().color().lightnessF() < 0.5 else (0.0, 0.48)
         return QColor.fromHslF(colour.hslHueF(), colour.hslSaturationF(), min(max(colour.lightnessF(), low), high))
 

@@ -8,7 +8,7 @@ from mpviewer.export.layers import QUALITY, class_title
 from mpviewer.gui.selection import Pixel, Selection
 from mpviewer.gui.theme import configured, plain_label, swatch
 from mpviewer.gui.workspace import Workspace
-from mpviewer.materials import FILTER, INVALID, MATERIALS, UNKNOWN
+from mpviewer.materials import FILTER, INVALID, UNKNOWN
 
 SHOWN = 3  # of the model's classes, and of the library's
 
@@ -78,8 +78,8 @@ class Verdict(QWidget):
                 item = QTreeWidgetItem(
                     self.classes, [title, f"{chances[name]:.0%}", f"{match.quality:.2f}" if match else ""]
                 )
-                item.setIcon(0, swatch(MATERIALS[name].colour))
-                item.setToolTip(0, MATERIALS[name].title)
+                item.setIcon(0, swatch(self._selection.workspace.materials[name].colour))
+                item.setToolTip(0, self._selection.workspace.materials[name].title)
                 item.setData(0, Qt.ItemDataRole.UserRole, name)
                 for column in (1, 2):
                     item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

@@ -13,12 +13,16 @@ from mpviewer.gui.commands import Commands
 from mpviewer.gui.display import Display
 from mpviewer.gui.legend import Legend
 from mpviewer.gui.map_view import MapView
+from mpviewer.gui.model_menu import ModelMenu
 from mpviewer.gui.particle_table import ParticleTable
+from mpviewer.gui.report_menu import ReportMenu
 from mpviewer.gui.selection import Selection
+from mpviewer.gui.single_spectra import SingleSpectra
 from mpviewer.gui.spectrum_view import SpectrumView
 from mpviewer.gui.status import Status
 from mpviewer.gui.theme import configured, plain_label
 from mpviewer.gui.verdict import Verdict
+from mpviewer.gui.view_menu import ViewMenu
 from mpviewer.gui.workspace import Workspace
 
 SIMULATED_NOTE = (
@@ -56,6 +60,9 @@ class Window(QMainWindow):
         self.commands, self._pages = Commands(self), QStackedWidget()
         self._pages.addWidget(self._welcome())
         self._pages.addWidget(self._workbench())
+        self.view_menu, self.single_spectra = ViewMenu(self), SingleSpectra(self)
+        self.model_menu, self.report_menu = ModelMenu(self), ReportMenu(self)
+        self.commands.refresh()
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
         self.setWindowTitle("mpviewer")
@@ -89,7 +96,9 @@ class Window(QMainWindow):
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         side = _split(down, self.legend, self.table, [290, 300])
         side.setStretchFactor(1, 2)
-        above = _split(across, self.map_view, side, [760, 610])
+        self.maps = QSplitter(across, childrenCollapsible=False)
+        self.maps.addWidget(self.map_view)
+        above = _split(across, self.maps, side, [760, 610])
         below = _split(across, self.spectrum_view, self.verdict, [1050, 320])
         self.notes.setWordWrap(True)
         self.notes.setStyleSheet("background: #fff1c2; color: #3d2f00; padding: 4px 8px; border-radius: 3px")
@@ -133,7 +142,9 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self.workspace.open(next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()))
+        self.single_spectra.open_paths(
+            [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        )
 
     def closeEvent(self, event: QCloseEvent) -> None:
         QSettings().setValue("geometry", self.saveGeometry())

@@ -20,6 +20,7 @@ from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.formats.units import UnitNeededError
 from mpviewer.gui.jobs import Job, Lane
 from mpviewer.gui.preload import preload_torch
+from mpviewer.materials import MATERIALS, Material
 
 if TYPE_CHECKING:
     from mpviewer.model.classifier import Model
@@ -32,6 +33,7 @@ class Workspace(QObject):
     analysed = Signal()  # `analysis` is new, changed or gone
     model_loaded = Signal()
     unit_needed = Signal(Path)
+    worked = Signal(str, float)  # what the `working` lane is doing, and the share of it that is done
     said = Signal(str)
     failed = Signal(object)
 
@@ -45,11 +47,12 @@ class Workspace(QObject):
         self._last_finished: Analysis | None = None
         self.refusal = ""  # why the model could not classify the map
         self.settings = Settings()
-        self._model_path, self._device, self._model_lock = model_path, device, threading.Lock()
+        self._model_path, self.device, self._model_lock = model_path, device, threading.Lock()
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._lanes: list[Lane] = []
         self.opening, self.classifying = self.lane("open"), self.lane("classify")
         self.exporting = self.lane("export", queues=True)
+        self.working = self.lane("work")  # long jobs that the user can cancel, such as training
         self.classifying.failed.connect(self._refused)
 
     def lane(self, name: str, queues: bool = False) -> Lane:
@@ -63,24 +66,43 @@ class Workspace(QObject):
         return any(lane.busy for lane in self._lanes)
 
     @property
+    def materials(self) -> dict[str, Material]:
+        """Of the model, and of the analysis, which another model may have made."""
+        return (self.model.materials if self.model else MATERIALS) | (self.pixels.materials if self.pixels else {})
+
+    @property
     def max_uncertainty(self) -> float | None:
         if self.settings.max_uncertainty is None and self.model:
             return self.model.file.calibration.max_uncertainty
         return self.settings.max_uncertainty
 
-    def _load_model(self, job: Job) -> "Model":
+    def load_model(self, job: Job) -> "Model":
         """On a background thread: importing torch takes seconds."""
         with self._model_lock:
             if self.model is None:
                 preload_torch()
-                self.model = mpviewer.load_model(self._model_path, self._device)
+                self.model = mpviewer.load_model(self._model_path, self.device)
                 gc.freeze()  # torch's objects live for ever, and scanning them would stall the window
         job.report(self.model_loaded.emit)
         return self.model
 
+    def set_model(self, model: "Model") -> None:
+        self.model = model
+        self.model_loaded.emit()
+        self.classify()
+
+    def work_progress(self, job: Job, doing: str) -> Callable[[float], None]:
+        """For a job in the `working` lane to call with the share that is done. It raises once the job is cancelled."""
+
+        def progress(share: float) -> None:
+            if job.due():
+                job.report(partial(self.worked.emit, doing, share))
+
+        return progress
+
     def preload_model(self) -> None:
         if self.model is None and not self.classifying.busy:
-            self.classifying.start(self._load_model)
+            self.classifying.start(self.load_model)
 
     def open(self, path: Path, unit: str | None = None, pixel_size_um: tuple[float, float] | None = None) -> None:
         """If the file is refused, the open map and its analysis stay as they are."""
@@ -128,7 +150,7 @@ class Workspace(QObject):
                 if job.due():
                     job.report(partial(self._progress, pixels, done))
 
-            return mpviewer.analyse(spectral_map, self._load_model(job), settings, progress)
+            return mpviewer.analyse(spectral_map, self.load_model(job), settings, progress)
 
         self.classifying.start(work, self._finish)
         self.analysed.emit()
@@ -149,6 +171,7 @@ class Workspace(QObject):
         """If the map had been analysed before, that analysis comes back."""
         self.opening.cancel()
         self.classifying.cancel()
+        self.working.cancel()
         if (last := self._last_finished) and last.map is self.map and not self.analysis:
             self.settings = replace(self.settings, bare_filter=last.bare_filter)
             self._finish(last)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from mpviewer.errors import InputError
-from mpviewer.materials import BLANK, CLASSES
+from mpviewer.materials import BLANK, MAP_ONLY, with_own
 from mpviewer.model.devices import choose_device, device_title, has_fast_bfloat16, turn_on
 from mpviewer.model.file import ModelFile, read_model_file, shipped_model_path
 from mpviewer.model.matching import Matcher
@@ -57,13 +57,14 @@ class Model:
 
     def __init__(self, file: ModelFile, device: str = "auto", reduced_precision: bool = True) -> None:
         self.file, self.classes = file, tuple(file.classes)
+        self.materials = with_own(file.own_materials)
         self.settings = Preprocessing(**file.preprocessing)
         self._fingerprint_bands = int((self.settings.grid[0] < FINGERPRINT_END).sum())
         shape = NetworkShape(**file.network)
         described = shape.outputs, shape.tokens, shape.token_bands
         if described != (len(self.classes) + 1, len(self.settings.spans), self.settings.token_bands):
             raise ValueError("the network does not fit the classes and the grid")
-        if BLANK not in self.classes or not set(self.classes) <= set(CLASSES):
+        if BLANK not in self.classes or not set(self.classes) <= self.materials.keys() - set(MAP_ONLY):
             raise ValueError("the classes are not those of the table of materials")
         self.network = SpectralTransformer(shape).requires_grad_(False)
         self.network.load_state_dict({key: torch.tensor(value) for key, value in file.weights.items()})

@@ -13,9 +13,10 @@ import safetensors.numpy
 
 from mpviewer.errors import InputError
 from mpviewer.files import replacing
+from mpviewer.materials import Material
 from mpviewer.model.templates import Templates
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 has no `own_materials`
 HEADER_KEY = "mpviewer"
 WEIGHTS, TEMPLATES = "weights/", "templates/"
 
@@ -36,6 +37,7 @@ class ModelFile:
     weights: dict[str, np.ndarray]
     templates: Templates
     recipe: dict[str, Any] = field(default_factory=dict)  # how it was made, for people to read
+    own_materials: tuple[Material, ...] = ()  # the classes that are not in the table of materials
     sha256: str = ""  # of the file it was read from
 
 
@@ -46,6 +48,7 @@ def shipped_model_path() -> Path:
 def write_model_file(model: ModelFile, path: Path) -> None:
     header = {key: getattr(model, key) for key in ("name", "classes", "preprocessing", "network", "recipe")}
     header |= {"format_version": FORMAT_VERSION, "calibration": asdict(model.calibration)}
+    header["own_materials"] = [asdict(material) for material in model.own_materials]
     tensors = {WEIGHTS + key: value.astype(np.float16) for key, value in model.weights.items()}
     tensors |= {TEMPLATES + key: value for key, value in model.templates.to_tensors().items()}
     with replacing(path) as temporary:
@@ -66,6 +69,7 @@ def read_model_file(path: Path) -> ModelFile:
             if version <= FORMAT_VERSION:
                 tensors = {key: stored.get_tensor(key) for key in list(stored.keys())}
                 header["calibration"] = Calibration(**header["calibration"])
+                header["own_materials"] = tuple(Material(**entry) for entry in header.get("own_materials", ()))
                 templates = Templates.from_tensors(_under(TEMPLATES, tensors))
                 if all(np.isfinite(value).all() for value in tensors.values()):
                     return ModelFile(**header, weights=_under(WEIGHTS, tensors), templates=templates, sha256=sha256)

@@ -52,7 +52,7 @@ class Simulator:
         self,
         outputs: Sequence[str],
         templates: Templates,
-        library: Library,
+        library: Library | None,
         settings: Preprocessing,
         seed: int,
         invent: bool = True,
@@ -66,10 +66,11 @@ class Simulator:
         self._filters = np.concatenate(
             [self._paper, membrane.rows(templates.residues["membrane"]) * membrane.uniform(0.05, 0.15)]
         )
-        finite = np.isfinite(library.absorbance)
-        self._ends = np.array([AXIS[ok][[0, -1]] for ok in finite])
-        filled = [np.interp(AXIS, AXIS[ok], row[ok]) for row, ok in zip(library.absorbance, finite, strict=True)]
-        self._filled, self._row_weights = np.array(filled, np.float32), row_weights(library)
+        if library:
+            finite = np.isfinite(library.absorbance)
+            self._ends = np.array([AXIS[ok][[0, -1]] for ok in finite])
+            filled = [np.interp(AXIS, AXIS[ok], row[ok]) for row, ok in zip(library.absorbance, finite, strict=True)]
+            self._filled, self._row_weights = np.array(filled, np.float32), row_weights(library)
 
     def _choose(self, weights: np.ndarray, count: int) -> np.ndarray:
         return self.rng.choice(len(weights), count, p=weights / weights.sum())
@@ -100,12 +101,12 @@ class Simulator:
             return optics.absorbance((1 - beside) * geometry.on_paper(k, n, dirt, paper, draw) + beside * paper)
         return {"through": geometry.through, "glossy": geometry.glossy, "rough": geometry.rough}[kind](k, n, dirt, draw)
 
-    def _remeasured(self, rows: np.ndarray) -> np.ndarray:
+    def _remeasured(self, library: Library, rows: np.ndarray) -> np.ndarray:
         """Measured spectra, some with more dirt, or at a rim with paper beside them."""
         draw, spectra = Draws(self.rng, len(rows)), self._filled[rows]
         height = np.ptp(spectra, axis=1, keepdims=True)
-        spectra += draw.chance(0.4) * 0.5 * height * self.specimens.dirt(self.library.material[rows])
-        rim = (self.library.mode[rows] == "reflectance") & draw.chance(0.3)[:, 0]
+        spectra += draw.chance(0.4) * 0.5 * height * self.specimens.dirt(library.material[rows])
+        rim = (library.mode[rows] == "reflectance") & draw.chance(0.3)[:, 0]
         draw = Draws(self.rng, rim.sum())
         light, paper = np.exp(-np.log(np.float32(10)) * spectra[rim]), draw.rows(self._paper)
         paper *= light.mean(1, keepdims=True) / paper.mean(1, keepdims=True)
@@ -115,14 +116,18 @@ class Simulator:
     def batch(self, count: int, only: Sequence[str] | None = None) -> Batch:
         """About `count` spectra in random order, of all classes or `only` some."""
         prior = np.array([PRIOR.get(name, 1) * (only is None or name in only) for name in self.outputs], float)
-        labels = self._choose(prior, round(count * (1 - MEASURED_SHARE) / MEASUREMENTS_PER_SPECIMEN))
-        simulated = self._simulated(self.outputs[labels])
-        row_labels = (self.library.material[:, None] == self.outputs).argmax(1)
-        # Few specimens would be learned by heart if they were drawn as often as many.
-        plenty = (np.bincount(row_labels, minlength=len(prior)) / 100).clip(0.3, 1)
-        rows = self._choose(self._row_weights * (prior * plenty)[row_labels], count - len(simulated))
-        ends = np.concatenate([np.tile(AXIS[[0, -1]], (len(simulated), 1)), self._ends[rows]])
-        spectra, measured = self.instrument.observe(np.concatenate([simulated, self._remeasured(rows)]), ends)
-        label = torch.from_numpy(np.concatenate([np.tile(labels, MEASUREMENTS_PER_SPECIMEN), row_labels[rows]]))
+        share = MEASURED_SHARE if self.library else 0
+        labels = self._choose(prior, round(count * (1 - share) / MEASUREMENTS_PER_SPECIMEN))
+        absorbance, labels = self._simulated(self.outputs[labels]), np.tile(labels, MEASUREMENTS_PER_SPECIMEN)
+        ends = np.tile(AXIS[[0, -1]], (len(labels), 1))
+        if self.library:
+            row_labels = (self.library.material[:, None] == self.outputs).argmax(1)
+            # Few specimens would be learned by heart if they were drawn as often as many.
+            plenty = (np.bincount(row_labels, minlength=len(prior)) / 100).clip(0.3, 1)
+            rows = self._choose(self._row_weights * (prior * plenty)[row_labels], count - len(labels))
+            absorbance = np.concatenate([absorbance, self._remeasured(self.library, rows)])
+            labels, ends = np.concatenate([labels, row_labels[rows]]), np.concatenate([ends, self._ends[rows]])
+        spectra, measured = self.instrument.observe(absorbance, ends)
+        label = torch.from_numpy(labels)
         order = torch.from_numpy(self.rng.permutation(len(label)))
         return Batch(spectra[order], measured[order], label[order])

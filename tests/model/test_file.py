@@ -42,7 +42,7 @@ def test_parts_that_do_not_fit_together_are_refused(model, tmp_path, change):
 
 def test_a_newer_format_is_refused_as_such(model, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(file, "FORMAT_VERSION", 2)
+        patch.setattr(file, "FORMAT_VERSION", file.FORMAT_VERSION + 1)
         write_model_file(model.file, tmp_path / "a")
     with pytest.raises(InputError, match="newer mpviewer"):
         load_model(tmp_path / "a")

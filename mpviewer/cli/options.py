@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+from pathlib import Path
+
+from mpviewer.formats.units import Unit
+
+
+def _pixel_size(text: str) -> tuple[float, float]:
+    try:
+        sides = [float(side) for side in text.lower().split("x")]
+    except ValueError:
+        sides = []
+    if len(sides) not in (1, 2) or not all(0 < side < math.inf for side in sides):
+        raise argparse.ArgumentTypeError("give a size in micrometres, such as 25 or 25x12.5")
+    return sides[0], sides[-1]
+
+
+def share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError("give a number from 0 to 1")
+    return float(text)
+
+
+def add_unit(parser: argparse.ArgumentParser) -> None:
+    names = ", ".join(Unit).replace("%", "%%")
+    about = f"what the values are, if the file does not say: {names}"
+    parser.add_argument("--unit", choices=list(map(str, Unit)), metavar="UNIT", help=about)
+
+
+def add_map_options(parser: argparse.ArgumentParser) -> None:
+    add_unit(parser)
+    parser.add_argument(
+        "--pixel-size", type=_pixel_size, metavar="UM[xUM]", help="pixel width and height in micrometres"
+    )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, help="a model file instead of the shipped one")
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")

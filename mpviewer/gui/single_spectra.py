@@ -1,0 +1,16 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+if TYPE_CHECKING:
+    from mpviewer.gui.window import Window
+
+
+class SingleSpectra(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+
+    def open_paths(self, paths: list[Path]) -> None:
+        self._window.workspace.open(paths[0])
