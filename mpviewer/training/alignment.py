@@ -1,12 +1,15 @@
 """Losses that draw the features of two domains together."""
 
 import math
+from collections.abc import Callable, Iterator
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
 from mpviewer.model.network import SpectralTransformer
-from mpviewer.training.loop import ExtraLoss
+
+KERNEL_WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)  # times the mean squared distance between features
 
 
 def coral(source: Tensor, target: Tensor) -> Tensor:
@@ -15,21 +18,91 @@ def coral(source: Tensor, target: Tensor) -> Tensor:
     return difference.square().sum() / (4 * source.shape[1] ** 2)
 
 
+def local_mmd(source: Tensor, label: Tensor, target: Tensor, probability: Tensor) -> Tensor:
+    """DSAN (Zhu and colleagues 2021): the squared MMD within each class that both domains hold, averaged.
+
+    A target row belongs to each class by its `probability`. The kernel is a sum of Gaussians.
+    """
+    classes = probability.shape[1]
+    member = functional.one_hot(label, classes).to(source.dtype)
+    shared = member.any(0) & functional.one_hot(probability.argmax(1), classes).any(0)
+    member, probability = member[:, shared], probability[:, shared]
+    weight = torch.cat([member / member.sum(0), -probability / probability.sum(0)])
+    rows = torch.cat([source, target])
+    length = rows.square().sum(1)
+    distance = (length + length[:, None] - 2 * rows @ rows.T).clamp(min=0)
+    scale = (distance.detach().sum() / (len(rows) ** 2 - len(rows))).clamp(min=1e-12)
+    kernel = sum(torch.exp(distance / (-width * scale)) for width in KERNEL_WIDTHS)
+    return (weight * (kernel @ weight)).sum() / shared.sum().clamp(min=1)
+
+
+def reversed_gradient(features: Tensor, strength: float) -> Tensor:
+    """The same values, whose gradient goes back multiplied by minus `strength`."""
+    return features.detach() - strength * (features - features.detach())
+
+
+class Alignment(nn.Module):
+    """Called with the source's features and labels, the target's features and probabilities, and λ."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+
+
+class Coral(Alignment):
+    def forward(self, source: Tensor, label: Tensor, target: Tensor, probability: Tensor, strength: float) -> Tensor:
+        return strength * coral(source, target)
+
+
+class Dsan(Alignment):
+    def forward(self, source: Tensor, label: Tensor, target: Tensor, probability: Tensor, strength: float) -> Tensor:
+        return strength * local_mmd(source, label, target, probability)
+
+
+class Dann(Alignment):
+    """Ganin and colleagues 2016: a critic learns to tell the domains apart, and the features learn to defeat it."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__(features)
+        self.critic = nn.Sequential(nn.Linear(features, 64), nn.ReLU(), nn.Linear(64, 1))
+
+    def forward(self, source: Tensor, label: Tensor, target: Tensor, probability: Tensor, strength: float) -> Tensor:
+        is_source, is_target = (self.critic(reversed_gradient(rows, strength)) for rows in (source, target))
+        return functional.softplus(is_source).mean() + functional.softplus(-is_target).mean()
+
+
+ALIGNMENTS: dict[str, Callable[[int], Alignment]] = {"coral": Coral, "dsan": Dsan, "dann": Dann}
+
+
 def ramp(progress: float) -> float:
     """The weight λ of an alignment loss, from 0 at the start of training towards 1."""
     return 2 / (1 + math.exp(-10 * progress)) - 1
 
 
-def coral_towards(
-    network: SpectralTransformer, spectra: Tensor, measured: Tensor, shared_labels: Tensor, weight: float
-) -> ExtraLoss:
-    """Aligns with unlabelled target spectra only the source rows whose class the target is known to hold.
+class Towards(nn.Module):
+    """The `extra` loss of the training loop that aligns with unlabelled batches of (spectra, measured).
 
-    Aligning every class with a target of two would ask the network to make them all look like those two.
+    With `shared_labels`, only source rows of those classes are aligned. Aligning every class with a target of two would
+    ask the network to make them all look like those two.
     """
 
-    def loss(features: Tensor, label: Tensor, progress: float) -> Tensor:
-        source = features[torch.isin(label, shared_labels)]
-        return weight * ramp(progress) * coral(source, network.features(spectra, measured))
+    def __init__(
+        self,
+        network: SpectralTransformer,
+        alignment: Alignment,
+        targets: Iterator[tuple[Tensor, Tensor]],
+        shared_labels: Tensor | None = None,
+        weight: float = 1.0,
+    ) -> None:
+        super().__init__()
+        self.alignment, self._features, self._head = alignment, network.features, network.head.forward
+        self._targets, self._shared, self._weight = targets, shared_labels, weight
 
-    return loss
+    def forward(self, features: Tensor, label: Tensor, progress: float) -> Tensor:
+        if self._shared is not None:
+            rows = torch.isin(label, self._shared)
+            features, label = features[rows], label[rows]
+        target = self._features(*next(self._targets))
+        if len(label) < 2:
+            return features.new_zeros(())
+        probability = self._head(target).detach().softmax(1)
+        return self.alignment(features, label, target, probability, self._weight * ramp(progress))

@@ -11,7 +11,7 @@ from mpviewer.model.optics import AXIS
 from mpviewer.model.templates import Templates
 from mpviewer.training import band_tables, inversion
 from mpviewer.training.band_tables import bands
-from mpviewer.training.library import Library, on_axis, read_spectra, read_table
+from mpviewer.training.library import Library, on_axis, read_arrays, read_table
 
 TABULATED = {  # the end of a name in the table of optical constants, and its class
     "terephthalate": "PET",
@@ -123,7 +123,7 @@ def fit_templates(library: Library, physics: Path, most: int) -> Templates:
     for extra in (_tabulated(physics), _blends(prototypes)):
         for name in extra.keys() & prototypes.keys():
             prototypes[name] = np.concatenate([prototypes[name], extra[name]]).astype(np.float32)
-    atmosphere = _peak_one(on_axis(*read_spectra(physics / "atmosphere.npz")))
+    atmosphere = _peak_one(on_axis(*read_arrays(physics / "atmosphere.npz")))
     is_co2 = np.array([row["label"] == "CO2" for row in read_table(physics / "atmosphere.csv")])
     residues = _weathering(library) | {
         "oxidation": _peak_one(bands(band_tables.OXIDATION)),

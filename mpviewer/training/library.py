@@ -1,12 +1,14 @@
-"""Labelled spectra: NAME.npz (wavenumber, absorbance) beside NAME.csv (a row for each spectrum)."""
+"""Labelled spectra, and the sets that the shipped model learns from: NAME.npz beside NAME.csv."""
 
 import csv
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from mpviewer.errors import InputError
+from mpviewer.materials import Material
 from mpviewer.model import optics
 from mpviewer.model.grid import resampling
 
@@ -29,8 +31,14 @@ class Library:
     def __getitem__(self, rows: np.ndarray) -> "Library":
         return Library(self.wavenumber, *(column[rows] for column in list(vars(self).values())[1:]))
 
+    def named(self, materials: Mapping[str, Material]) -> "Library":
+        """Labels that spell a material, by abbreviation or in full and in any case, become its name."""
+        names = {text.casefold(): name for name, each in materials.items() for text in (each.title, name)}
+        labels = [names.setdefault(text.casefold(), text) for text in self.material.tolist()]
+        return replace(self, material=np.array(labels))
 
-def read_spectra(path: Path) -> tuple[np.ndarray, np.ndarray]:
+
+def read_arrays(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Wavenumber and absorbance alone: the labels are not opened."""
     with np.load(path) as data:
         return data["wavenumber"].astype(float), data["absorbance"].astype(np.float32)
@@ -52,7 +60,7 @@ def read_set(path: Path) -> Library:
     """One set on its own axis, without its `unsure` rows."""
     rows = read_table(path.with_suffix(".csv"))
     library = Library(
-        *read_spectra(path),
+        *read_arrays(path),
         material=np.array([row["material"] for row in rows]),
         specimen=np.array([row["specimen"] for row in rows]),
         source=np.full(len(rows), path.stem),
@@ -76,12 +84,16 @@ def set_paths(folder: Path) -> list[Path]:
     return paths
 
 
-def read_folder(folder: Path) -> Library:
-    """Every set in a folder on the simulator's axis, without its `suspect` rows."""
-    sets = [read_set(path) for path in set_paths(folder)]
+def joined(sets: Sequence[Library]) -> Library:
+    """On the simulator's axis."""
     columns = {
         name: np.concatenate([getattr(part, name) for part in sets])
         for name in ("material", "specimen", "source", "mode", "suspect")
     }
-    library = Library(optics.AXIS, np.concatenate([on_axis(s.wavenumber, s.absorbance) for s in sets]), **columns)
+    return Library(optics.AXIS, np.concatenate([on_axis(s.wavenumber, s.absorbance) for s in sets]), **columns)
+
+
+def read_folder(folder: Path) -> Library:
+    """Every set in a folder, without its `suspect` rows."""
+    library = joined([read_set(path) for path in set_paths(folder)])
     return library[~library.suspect]

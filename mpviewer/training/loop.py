@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from mpviewer.model.devices import has_fast_bfloat16
@@ -29,15 +29,19 @@ def batches(simulator: Simulator) -> Iterator[Batch]:
 
 def fit(
     network: SpectralTransformer,
-    simulator: Simulator,
+    source: Iterator[Batch],
     steps: int,
     rate: float,
     extra: ExtraLoss | None = None,
-    report: Callable[[float], object] = lambda loss: None,
+    report: Callable[[float], object] = lambda share: None,
 ) -> None:
-    """Cross-entropy, plus an `extra` loss if given. The rate warms up, then falls to zero."""
+    """Cross-entropy, plus an `extra` loss if given. The rate warms up, then falls to zero.
+
+    `report` gets the share of the steps that is done, and may raise an exception to cancel.
+    """
     matrices = [weight for weight in network.parameters() if weight.ndim == 2 and weight is not network.head.weight]
     others = [weight for weight in network.parameters() if weight.ndim != 2 or weight is network.head.weight]
+    others += extra.parameters() if isinstance(extra, nn.Module) else []
     optimisers = [
         torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0, fused=True),
@@ -48,16 +52,17 @@ def fit(
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, pace) for optimiser in optimisers]
     reduced = has_fast_bfloat16(torch.device("cpu"))
-    for step, batch in enumerate(islice(batches(simulator), steps)):
+    for step, batch in enumerate(islice(source, steps)):
         with torch.autocast("cpu", torch.bfloat16, enabled=reduced):
             features = network.features(batch.spectra, batch.measured).float()
         loss = functional.cross_entropy(network.head(features), batch.label, label_smoothing=0.01)
         if extra:
             loss = loss + extra(features, batch.label, step / steps)
-        network.zero_grad()
+        for optimiser in optimisers:
+            optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             schedule.step()
-        report(loss.item())
+        report((step + 1) / steps)

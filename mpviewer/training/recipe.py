@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,11 @@ from mpviewer.model.network import NetworkShape, SpectralTransformer
 from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
 from mpviewer.model.templates import Templates
 from mpviewer.training import calibration
-from mpviewer.training.alignment import coral_towards
+from mpviewer.training.alignment import Coral, Towards
 from mpviewer.training.curation import curated
 from mpviewer.training.fit_templates import compacted, fit_prototypes, fit_templates
-from mpviewer.training.library import Library, read_folder, read_spectra
-from mpviewer.training.loop import ExtraLoss, fit
+from mpviewer.training.library import Library, read_arrays, read_folder
+from mpviewer.training.loop import ExtraLoss, batches, fit
 from mpviewer.training.simulator import Batch, Simulator
 
 TARGET, TARGET_CLASSES = "evaluate/curtin_standards.npz", ("PE", "PP")
@@ -90,16 +91,17 @@ def train(data: Path, recipe: Recipe) -> tuple[ModelFile, ModelFile]:
 
     def stage(name: str, steps: int, rate: float, extra: ExtraLoss | None = None) -> ModelFile:
         with tqdm(total=steps, desc=name, disable=None) as bar:
-            fit(network, simulator, steps, rate, extra, lambda loss: bar.update())
+            fit(network, batches(simulator), steps, rate, extra, lambda share: bar.update())
         weights = {key: value.numpy().copy() for key, value in network.state_dict().items()}
         shapes = asdict(settings), asdict(network.shape)
         return ModelFile(name, classes, *shapes, calibrate(network, held_batch), weights, shipped, asdict(recipe))
 
     before = stage("mpviewer-unadapted", recipe.steps, recipe.rate)
-    wavenumber, target = read_spectra(data / TARGET)
+    wavenumber, target = read_arrays(data / TARGET)
     values, measured = Resampler(wavenumber, settings)(torch.from_numpy(target))
     shared = torch.tensor([outputs.index(name) for name in TARGET_CLASSES])
-    align = coral_towards(network, Normaliser(settings)(values, measured), measured, shared, recipe.coral_weight)
+    targets = repeat((Normaliser(settings)(values, measured), measured))
+    align = Towards(network, Coral(network.shape.features), targets, shared, recipe.coral_weight)
     return before, stage("mpviewer-general", recipe.adaptation_steps, recipe.adaptation_rate, align)
 
 
