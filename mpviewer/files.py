@@ -1,5 +1,6 @@
 """Writing a file so that a failure leaves the previous one in place."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         temporary.touch()
         yield temporary
+        with temporary.open("r+b") as written:
+            os.fsync(written.fileno())  # or a power cut could leave the new name on data that never reached the disk
         temporary.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error

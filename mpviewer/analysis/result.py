@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mpviewer.analysis.particles import Particle
+from mpviewer.analysis.absent_spectra import AbsentSpectra
+from mpviewer.analysis.overlay import overlaid
+from mpviewer.analysis.particles import Outline, Particle, Status
 from mpviewer.analysis.pixels import Pixels
+from mpviewer.analysis.review import Mark, Review
+from mpviewer.analysis.sample import Sample
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import Material
 
@@ -26,6 +30,8 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """`particles` and `particle_id` are what is counted: after the edits, without the excluded, within the region."""
+
     map: SpectralMap
     model_name: str
     model_sha256: str
@@ -36,6 +42,10 @@ class Analysis:
     particle_id: np.ndarray  # (rows, columns); 0 is none
     ballot: "Ballot" = field(repr=False)
     notes: tuple[str, ...] = ()
+    adapted_from: str = ""  # the SHA-256 of the model that `classify --adapt` began with
+    review: Review = field(default_factory=Review, repr=False)  # set it through `with_review`
+    # Each marked particle with what it was made from. Copies share it, so an edit builds only what it changes.
+    _built: dict[int, tuple[Particle, Mark, Particle]] = field(default_factory=dict, repr=False)
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -54,10 +64,84 @@ class Analysis:
         """(rows, columns) index into `class_names`: each pixel's own answer, before any vote."""
         return self.pixels.classes(self.max_uncertainty)
 
+    @property
+    def has_spectra(self) -> bool:
+        """False for a saved analysis that was opened without its map."""
+        return not isinstance(self.map.spectra, AbsentSpectra)
+
+    @property
+    def sample(self) -> Sample:
+        return self.review.sample
+
+    @cached_property
+    def region(self) -> np.ndarray | None:
+        """(rows, columns) flags, if the analysis is limited to a region."""
+        if self.review.region is None:
+            return None
+        inside = np.zeros(self.particle_id.shape, bool)
+        inside.ravel()[self.review.region.pixels] = True
+        return inside
+
+    @property
+    def counted_pixels(self) -> int:
+        """The area that the counts are of: the measured pixels within the region."""
+        measured = self.map.spectrum_number >= 0
+        return int(np.count_nonzero(measured if self.region is None else measured & self.region))
+
+    @cached_property
+    def _by_number(self) -> dict[int, Particle]:
+        particles = dict(self.ballot.count(self.max_uncertainty))
+        for number, mark in self.review.marks.items():
+            if voted := particles.get(number):
+                built = self._built.get(number)
+                if not built or built[0] is not voted or built[1] is not mark:
+                    built = self._built[number] = voted, mark, mark.applied(voted, self.materials)
+                particles[number] = built[2]
+        return particles
+
+    def particle(self, number: int) -> Particle:
+        """Counted or not. Numbers outlast edits, so they have gaps."""
+        return self._by_number[number]
+
+    @property
+    def largest_id(self) -> int:
+        return max(self._by_number, default=0)
+
+    @property
+    def all_particle_id(self) -> np.ndarray:
+        """With the particles that are not counted."""
+        return self.ballot.particle_id
+
+    def pixels_of(self, number: int) -> np.ndarray:
+        """Rising flat indices."""
+        return np.flatnonzero(self.all_particle_id == number)
+
+    @cached_property
+    def all_particles(self) -> tuple[Particle, ...]:
+        """Counted or not, in the order of their numbers."""
+        return tuple(self._by_number.values())
+
+    def in_region(self, particle: Particle) -> bool:
+        """By its innermost pixel, so that regions which adjoin count each particle once."""
+        return self.region is None or bool(self.region[particle.row, particle.column])
+
     @cached_property
     def particles(self) -> tuple[Particle, ...]:
-        """In the order of their numbers, which start at 1."""
-        return self.ballot.count(self.max_uncertainty)
+        """Those that are counted, in the order of their numbers."""
+        return tuple(each for each in self.all_particles if each.status is not Status.EXCLUDED and self.in_region(each))
+
+    @property
+    def excluded(self) -> tuple[Particle, ...]:
+        return tuple(each for each in self.all_particles if each.status is Status.EXCLUDED and self.in_region(each))
+
+    @property
+    def outside(self) -> tuple[Particle, ...]:
+        return tuple(each for each in self.all_particles if not self.in_region(each))
+
+    def review_counts(self) -> dict[str, int]:
+        """The particles in the region by their status, and by who outlined them if the analyst did."""
+        counts = Counter(word for each in self.particles + self.excluded for word in (each.status, each.outline))
+        return {str(word): counts[word] for word in (*Status, *Outline) if word is not Outline.MODEL}
 
     def particle_counts(self) -> dict[str, int]:
         counts = Counter(particle.material for particle in self.particles)
@@ -66,3 +150,15 @@ class Analysis:
     def with_max_uncertainty(self, limit: float) -> "Analysis":
         """The same particles under another strictness, without running the network again."""
         return replace(self, max_uncertainty=limit)
+
+    def with_review(self, review: Review) -> "Analysis":
+        """The same classification under other edits."""
+        ballot = self.ballot.redrawn(overlaid(self.ballot.found, review.marks))
+        reviewed = replace(self, review=review, ballot=ballot)
+        numbers = [particle.id for particle in reviewed.particles]
+        counted = np.zeros(reviewed.largest_id + 1, np.int32)
+        counted[numbers] = numbers
+        particle_id = counted.take(ballot.particle_id)
+        # Views keep their outlines for as long as they are given the same array.
+        same = np.array_equal(particle_id, self.particle_id)
+        return replace(reviewed, particle_id=self.particle_id if same else particle_id)

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from mpviewer.analysis.fibres import skeleton_length
+
 DIRECTIONS, REFINEMENTS = 60, 8
+FIBRE_RATIO = 3  # of length to width
+COMPACT = 0.5  # of the square on Feret max, which a disc fills to 0.79; what fills more is no fibre, however it curls
+HEIGHT_TO_WIDTH = 0.67  # of a fragment, which lies on its flattest side
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +21,17 @@ class Shapes:
     area: np.ndarray
     feret_max: np.ndarray
     feret_min: np.ndarray
+    fibre: np.ndarray
+    length: np.ndarray  # of a fibre along its skeleton, else Feret max
+    width: np.ndarray  # of a fibre its area over its length, else Feret min
     row: np.ndarray  # of the pixel deepest inside it, which is on the particle even if that is curved
     column: np.ndarray
     touches_edge: np.ndarray
+
+    @property
+    def volume(self) -> np.ndarray:
+        """An estimate: a cylinder for a fibre, else an ellipsoid."""
+        return np.where(self.fibre, np.pi / 4, np.pi / 6 * HEIGHT_TO_WIDTH) * self.length * self.width**2
 
 
 def depth(particle_id: np.ndarray, deepest: int = 3) -> np.ndarray:
@@ -32,6 +45,15 @@ def depth(particle_id: np.ndarray, deepest: int = 3) -> np.ndarray:
     return result
 
 
+def surroundings(pixels: np.ndarray, shape: tuple[int, ...], margin: int) -> tuple[slice, slice]:
+    """The rows and columns of these flat indices, and `margin` more on each side where the map has them."""
+    rows, columns = np.divmod(pixels, shape[1])
+    return (
+        slice(max(rows.min() - margin, 0), min(rows.max() + 1 + margin, shape[0])),
+        slice(max(columns.min() - margin, 0), min(columns.max() + 1 + margin, shape[1])),
+    )
+
+
 def _calipers(particle_id: np.ndarray, width: float, height: float) -> tuple[np.ndarray, np.ndarray]:
     """The largest and smallest width of the outline through the middles of pixel edges.
 
@@ -43,6 +65,7 @@ def _calipers(particle_id: np.ndarray, width: float, height: float) -> tuple[np.
     row, column = row[order], column[order]
     starts = np.flatnonzero(np.diff(particle_id[row, column], prepend=0))
     counts = np.diff(starts, append=len(row))
+    row, column = (place - place[starts].repeat(counts) for place in (row, column))
 
     def caliper(angle: np.ndarray) -> np.ndarray:
         across, down = width * np.cos(angle), height * np.sin(angle)
@@ -60,19 +83,32 @@ def _calipers(particle_id: np.ndarray, width: float, height: float) -> tuple[np.
 
 
 def measure(particle_id: np.ndarray, depths: np.ndarray, pixel_size: tuple[float, float]) -> Shapes:
-    """`particle_id` is (rows, columns), numbered from 1 without gaps; `pixel_size` is width and height."""
+    """`particle_id` is (rows, columns), numbered from 1 without gaps; `pixel_size` is width and height.
+
+    A particle's sizes are the same to the last digit wherever it lies, and whichever others are measured with it.
+    """
     row, column = np.nonzero(particle_id)
     owner = particle_id[row, column] - 1
     pixels = np.bincount(owner)
-    off_centre = np.hypot(*(place - (np.bincount(owner, place) / pixels)[owner] for place in (row, column)))
+    off_centre = np.hypot(*(place * pixels[owner] - np.bincount(owner, place)[owner] for place in (row, column)))
     anchor = np.lexsort((off_centre, -depths[row, column].astype(int), owner))[pixels.cumsum() - pixels]
     on_edge = np.isin(row, (0, len(particle_id) - 1)) | np.isin(column, (0, particle_id.shape[1] - 1))
     feret_max, feret_min = _calipers(particle_id, *pixel_size)
+    area = pixels * float(pixel_size[0]) * pixel_size[1]
+    slender, length = np.flatnonzero(area < COMPACT * feret_max**2), np.zeros(len(area))
+    along, thickness = skeleton_length(particle_id, slender + 1, area[slender], pixel_size)
+    # Its mean width alone would make a fibre of a wedge.
+    length[slender] = along * (along > FIBRE_RATIO * np.maximum(area[slender] / along, thickness) * (1 + 1e-9))
+    fibre = length > 0
+    length = np.where(fibre, length, feret_max)
     return Shapes(
         pixels=pixels,
-        area=pixels * pixel_size[0] * pixel_size[1],
+        area=area,
         feret_max=feret_max,
         feret_min=feret_min,
+        fibre=fibre,
+        length=length,
+        width=np.where(fibre, area / length, feret_min),
         row=row[anchor],
         column=column[anchor],
         touches_edge=np.bincount(owner, on_edge) > 0,

@@ -14,33 +14,14 @@ from tqdm import tqdm
 import mpviewer
 from mpviewer.analysis.result import Settings
 from mpviewer.cli import options
-from mpviewer.errors import InputError, describe
+from mpviewer.errors import InputError
 from mpviewer.export import batch
-from mpviewer.export.results import write_results
-from mpviewer.model.file import read_model_file, shipped_model_path
+from mpviewer.export.classifying import Job, Outcome, process
+from mpviewer.formats.spectral_map import SpectralMap
+from mpviewer.model.file import read_model_file, shipped_model_path, write_model_file
 
 if TYPE_CHECKING:
     from mpviewer.model.classifier import Model
-
-
-@dataclass(frozen=True)
-class Job:
-    """All that is needed for one map, here or on another machine."""
-
-    placement: batch.Placement
-    unit: str | None
-    pixel_size_um: tuple[float, float] | None
-    model: Path | None
-    model_sha256: str
-    device: str
-    settings: Settings
-    force: bool
-
-
-@dataclass(frozen=True)
-class Outcome:
-    message: str
-    failed: Path | None = None  # the folder that should have had the results
 
 
 @lru_cache(1)
@@ -51,33 +32,46 @@ def _model(path: Path | None, sha256: str, device: str) -> "Model":
     return model
 
 
-def process(job: Job) -> Outcome:
-    """One map, from file to results. A bad file is an outcome, so that the others still get their turn."""
-    source, folder = job.placement.source, job.placement.folder
-    try:
-        spectral_map = mpviewer.open_map(source, job.unit, job.pixel_size_um)
-        if not job.force and batch.is_done(folder, spectral_map, job.model_sha256, job.settings):
-            return Outcome(f"{source}: already done -> {folder}")
-        model, (rows, columns, _) = _model(job.model, job.model_sha256, job.device), spectral_map.shape
-        title = f"{source.name} on {model.device_title}"
-        with tqdm(total=rows * columns, desc=title, unit=" px", unit_scale=True, leave=False, disable=None) as bar:
-            analysis = mpviewer.analyse(spectral_map, model, job.settings, lambda _, done: bar.update(done - bar.n))
-        write_results(folder, analysis)
-    except (InputError, OSError) as error:
-        return Outcome(describe(error, source), folder)
-    except (MemoryError, RuntimeError) as error:  # as from a GPU's driver
-        return Outcome(f"{source}: {error!r}", folder)
-    counts, total = (
-        ", ".join(f"{count} {name}" for name, count in analysis.particle_counts().items()),
-        len(analysis.particles),
-    )
-    found = (
-        f"{total} particle{'s' * (total != 1)}" + f" ({counts})" * bool(total) + ", simulated" * spectral_map.simulated
-    )
-    return Outcome("\n  ".join([f"{source}: {found} -> {folder}", *analysis.notes]))
+@dataclass(frozen=True)
+class Worker:
+    """Runs jobs, here or on another machine."""
+
+    model: Path | None
+    device: str
+    adapt: bool
+
+    def _adapted(
+        self, model: "Model", spectral_map: SpectralMap, settings: Settings, path: Path
+    ) -> tuple["Model", str]:
+        from mpviewer.training.adaptation import adapt
+
+        if self.model and path.resolve() == self.model.resolve():
+            raise InputError("is the model to adapt, and would be written over; choose another --out", path)
+        adaptation = adapt(model, [spectral_map], settings=settings, progress=None)
+        if not adaptation.accepted:
+            return model, adaptation.verdict
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_model_file(adaptation.model.file, path)
+        # As it was written, so that --model with this file gives the same numbers.
+        return mpviewer.load_model(path, self.device), adaptation.verdict
+
+    def __call__(self, job: Job) -> Outcome:
+        name = job.placement.source.name
+        with tqdm(desc=name, unit=" px", unit_scale=True, leave=False, disable=None, delay=0.1) as bar:
+
+            def load_model() -> "Model":
+                model = _model(self.model, job.model_sha256, self.device)
+                bar.set_description(f"{name} on {model.device_title}", refresh=False)
+                return model
+
+            def progress(done: int, total: int) -> None:
+                bar.total = total
+                bar.update(done - bar.n)
+
+            return process(job, load_model, progress, self._adapted if self.adapt else None)
 
 
-def _on_cluster(address: str, jobs: list[Job]) -> Iterator[Outcome]:
+def _on_cluster(address: str, worker: Worker, jobs: list[Job]) -> Iterator[Outcome]:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
@@ -87,11 +81,10 @@ def _on_cluster(address: str, jobs: list[Job]) -> Iterator[Outcome]:
     except (ValueError, OSError) as error:
         raise InputError(f"no Dask scheduler answers at {address} ({error})") from None
     with client:
-        futures = {}
+        futures, worker = {}, replace(worker, model=worker.model and worker.model.absolute())
         for job in jobs:  # the workers' current folder is not ours
             placement = batch.Placement(job.placement.source.absolute(), job.placement.folder.absolute())
-            sent = replace(job, placement=placement, model=job.model and job.model.absolute())
-            futures[client.submit(process, sent, pure=False)] = job
+            futures[client.submit(worker, replace(job, placement=placement), pure=False)] = job
         for future in as_completed(futures):
             try:
                 yield future.result()
@@ -115,7 +108,11 @@ def arguments(parser: ArgumentParser) -> None:
         metavar=("TOP", "LEFT", "BOTTOM", "RIGHT"),
         help="rows and columns of a patch with nothing but filter; may be repeated",
     )
-    parser.add_argument("--force", action="store_true", help="also analyse maps whose results are up to date")
+    parser.add_argument("--adapt", action="store_true", help="adapt the model to each map first, without labels")
+    parser.add_argument("--report", action="store_true", help="also write a PDF report, a workbook and more")
+    parser.add_argument(
+        "--force", action="store_true", help="also analyse maps whose results are up to date, unless they are reviewed"
+    )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster that sees the same folders")
     options.add_map_options(parser)
     options.add_model(parser)
@@ -127,12 +124,12 @@ def run(args: Namespace) -> int:
     settings = Settings(limit, tuple(map(tuple, args.bare_filter)))
     found = {path: batch.maps_in(path) if path.is_dir() else [path] for path in args.inputs}
     jobs = [
-        Job(placement, args.unit, args.pixel_size, args.model, file.sha256, args.device, settings, args.force)
+        Job(placement, file.sha256, settings, args.unit, args.pixel_size, args.force, args.report)
         for placement in batch.place((source for sources in found.values() for source in sources), args.out)
     ]
     empty = [Outcome(f"{path}: holds no .map or .hdr file", args.out) for path, sources in found.items() if not sources]
-    failed = set()
-    for outcome in chain(empty, _on_cluster(args.scheduler, jobs) if args.scheduler else map(process, jobs)):
+    failed, worker = set(), Worker(args.model, args.device, args.adapt)
+    for outcome in chain(empty, _on_cluster(args.scheduler, worker, jobs) if args.scheduler else map(worker, jobs)):
         if outcome.failed:
             failed.add(outcome.failed.absolute())
             print(f"mpviewer: {outcome.message}", file=sys.stderr)

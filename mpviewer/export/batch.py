@@ -13,6 +13,8 @@ from typing import Any
 from mpviewer.analysis.result import Settings
 from mpviewer.errors import InputError
 from mpviewer.export import results
+from mpviewer.export.analysis_file import NewerFormatError, read_summary
+from mpviewer.export.map_identity import map_identity
 from mpviewer.export.tables import PARTICLE_COLUMNS, write_csv
 from mpviewer.formats.opening import MAP_SUFFIXES, open_map
 from mpviewer.formats.spectral_map import SpectralMap
@@ -41,11 +43,27 @@ def _stored_summary(folder: Path) -> dict[str, Any] | None:
     return stored if isinstance(stored, dict) and "mpviewer" in stored else None
 
 
+def is_reviewed(folder: Path) -> bool:
+    """Whether the folder's analysis holds edits. If it is damaged, the summary beside it has the last word."""
+    try:
+        return bool(read_summary(folder / results.ANALYSIS).get("edits"))
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except NewerFormatError:
+        raise
+    except InputError:
+        return bool((_stored_summary(folder) or {}).get("edits"))
+
+
 def _belongs_to(folder: Path, source: Path) -> bool:
     """Whether the folder is free, or holds the results of this map, perhaps from before the map was moved."""
     stored = _stored_summary(folder)
-    if stored is None:
-        return not (folder / results.SUMMARY).exists()
+    if stored is None and (folder / results.SUMMARY).exists():
+        return False
+    try:
+        stored = stored or read_summary(folder / results.ANALYSIS)
+    except (InputError, OSError):
+        return True
     earlier = Path(stored["map"]["path"])
     if earlier.name != source.name or earlier.exists() or not source.is_file():
         return earlier == source.resolve()
@@ -80,24 +98,25 @@ def place(sources: Iterable[Path], out: Path) -> list[Placement]:
     return placements
 
 
-def is_done(folder: Path, spectral_map: SpectralMap, model_sha256: str, settings: Settings) -> bool:
+def is_done(folder: Path, spectral_map: SpectralMap, model_sha256: str, settings: Settings, adapt: bool) -> bool:
     """Whether the folder holds every result for this file, model, settings and version of mpviewer."""
     stored = _stored_summary(folder)
-    wanted = json.loads(json.dumps([results.map_identity(spectral_map), vars(settings)]))
+    wanted = json.loads(json.dumps([map_identity(spectral_map), vars(settings)]))
     return (
         stored is not None
         and [stored["map"], stored["settings"]] == wanted
-        and (stored["model"]["sha256"], stored["mpviewer"]) == (model_sha256, version("mpviewer"))
+        and stored["model"].get("adapted_from", "") == model_sha256 * adapt
+        and (adapt or stored["model"]["sha256"] == model_sha256)
+        and stored["mpviewer"] == version("mpviewer")
+        and "edits" in stored  # format 1's table has fewer columns
         and all((folder / name).is_file() for name in (results.ANALYSIS, results.PARTICLES, results.IMAGE))
     )
 
 
-def _typed(cell: str) -> object:
+def _typed(row: dict[str, str], column: str) -> object:
     """A negative stage position is a number, and must not be quoted as text that might be a formula."""
-    try:
-        return float(cell)
-    except ValueError:
-        return cell
+    cell = row.get(column) or ""
+    return float(cell) if cell and column.startswith("stage_") else cell
 
 
 def write_overview(out: Path, failed: Collection[Path]) -> None:
@@ -115,17 +134,15 @@ def write_overview(out: Path, failed: Collection[Path]) -> None:
             totals = [stored["particles"], stored["plastic_particles"]]
             by_material = [stored["particles_by_material"].get(name, 0) for name in materials]
             made = [stored["map"]["simulated"], stored["model"]["name"], stored["settings"]["max_uncertainty"]]
+            made.append(stored.get("edits", 0))
             yield [folder.name, *totals, *by_material, " ".join(stored["notes"]), stored["map"]["path"], *made]
 
     def particles() -> Iterator[list[object]]:
         for folder in done:
             with (folder / results.PARTICLES).open(encoding="utf-8-sig", newline="") as file:
                 for row in csv.DictReader(file):
-                    yield [folder.name, *(_typed(row.get(column) or "") for column in PARTICLE_COLUMNS)]
+                    yield [folder.name, *(_typed(row, column) for column in PARTICLE_COLUMNS)]
 
-    write_csv(
-        out / COUNTS,
-        ["map", "particles", "plastic_particles", *materials, "notes", "file", "simulated", "model", "max_uncertainty"],
-        counts(),
-    )
+    about = ["notes", "file", "simulated", "model", "max_uncertainty", "edits"]
+    write_csv(out / COUNTS, ["map", "particles", "plastic_particles", *materials, *about], counts())
     write_csv(out / ALL_PARTICLES, ["map", *PARTICLE_COLUMNS], particles())

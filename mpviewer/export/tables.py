@@ -33,7 +33,9 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]
 def write_particles(path: Path, particles: Iterable[Particle]) -> None:
     def rounded(particle: Particle, column: str) -> object:
         value = getattr(particle, column)
-        return round(value, 1 if "_um" in column else 4) if isinstance(value, float) else value
+        if not isinstance(value, float):
+            return value
+        return float(f"{value:.4g}") if "estimate" in column else round(value, 1 if "_um" in column else 4)
 
     write_csv(path, PARTICLE_COLUMNS, ([rounded(p, column) for column in PARTICLE_COLUMNS] for p in particles))
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, QSettings, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QSlider, QWidget
 
-from mpviewer.export.layers import Layer
 from mpviewer.export.tables import write_particles
 from mpviewer.gui import dialogs
-from mpviewer.gui.theme import THEMES, apply_theme, configured, plain_label
+from mpviewer.gui.drawing import Shape, bounds
+from mpviewer.gui.theme import configured, plain_label
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
@@ -33,16 +33,13 @@ class Commands(QObject):
         self._window, self._workspace, self._stored = window, window.workspace, QSettings()
         self._conditions: dict[QAction, Callable[[], object]] = {}
         self.actions: dict[str, QAction] = {}
-        self.opacity = configured(
-            QSlider(Qt.Orientation.Horizontal), maximum=100, value=100, accessibleName="Overlay opacity"
-        )
         self.strictness = configured(
             QSlider(Qt.Orientation.Horizontal), minimum=1, maximum=99, accessibleName="Strictness"
         )
         self._limit = plain_label(faint=True)
         self.menus = {title.replace("&", ""): window.menuBar().addMenu(title) for title in MENUS}
-        for build in (self._file_menu, self._view_menu, self._analysis_menu, self._spectrum_menu):
-            build()
+        self._file_menu()
+        self._analysis_menu()
         self.add(self.menus["Help"], "&About mpviewer", self._about)
         self._toolbar()
         workspace, selection = self._workspace, window.selection
@@ -55,7 +52,7 @@ class Commands(QObject):
                 selection.changed,
                 selection.pins_changed,
             ),
-            *(window.display.overlay_changed, window.map_view.marking_changed),
+            *(window.display.overlay_changed, window.display.drawing.toggled),
         ):
             signal.connect(self.refresh)
         self.refresh()
@@ -107,26 +104,6 @@ class Commands(QObject):
         menu.addSeparator()
         self.add(menu, "&Quit", window.close, "Ctrl+Q")
 
-    def _view_menu(self) -> None:
-        window, menu, layers = self._window, self.menus["View"], QActionGroup(self)
-        for number, layer in enumerate(Layer, 1):
-            layers.addAction(self.add_switch(menu, layer.value, partial(window.display.set_layer, layer), str(number)))
-        menu.addSeparator()
-        self.add_switch(menu, "Particle &outlines", self._restyle, "O", on=True)
-        self.add_switch(menu, "Particle &numbers", self._restyle, "N", on=True)
-        self.add(menu, "Fainter overlay", lambda: self.opacity.setValue(self.opacity.value() - 10), "[")
-        self.add(menu, "Stronger overlay", lambda: self.opacity.setValue(self.opacity.value() + 10), "]")
-        menu.addSeparator()
-        self.add(menu, "Zoom &in", partial(window.map_view.zoom, 1.5), "+ =", self.has_map)
-        self.add(menu, "Zoom o&ut", partial(window.map_view.zoom, 1 / 1.5), "-", self.has_map)
-        self.add(menu, "&Zoom to selection", window.map_view.zoom_to_selection, "Z", lambda: window.selection.pixel)
-        self.add(menu, "&Fit to window", window.fit, "F", self.has_map)
-        menu.addSeparator()
-        themes, group = menu.addMenu("&Theme"), QActionGroup(self)
-        for name in THEMES:
-            chosen = name == self._stored.value("theme", THEMES[0])
-            group.addAction(self.add_switch(themes, name, partial(self._set_theme, name), on=chosen))
-
     def _analysis_menu(self) -> None:
         window, workspace, menu = self._window, self._workspace, self.menus["Analysis"]
         self.add(menu, "&Classify again", workspace.classify, "F5", self.has_map)
@@ -149,7 +126,7 @@ class Commands(QObject):
         )
         self.add(menu, "&Default strictness", partial(workspace.set_max_uncertainty, None), needs=self.has_analysis)
         menu.addSeparator()
-        self._conditions[self.add_switch(menu, "Mark &bare filter", self._mark, "B")] = self.has_map
+        self.add(menu, "Mark &bare filter", self._mark, "B", self.has_map)
         self.add(
             menu,
             "&Forget marked filter",
@@ -158,43 +135,27 @@ class Commands(QObject):
         )
         self.add(menu, "Pi&xel size…", self._ask_pixel_size, needs=self.has_map)
 
-    def _spectrum_menu(self) -> None:
-        selection, view, menu = (
-            self._window.selection,
-            self._window.spectrum_view,
-            self.menus["Spectrum"],
-        )
-        self.add(menu, "&Pin or unpin", selection.toggle_pin, "P", lambda: selection.spectrum is not None)
-        self.add(menu, "&Clear pins", selection.clear_pins, "Shift+P", lambda: selection.pins)
-        self.add_switch(menu, "Show &evidence", lambda: view.set_evidence_shown(not view.show_evidence), "E", on=True)
-
     def _toolbar(self) -> None:
-        bar = self._window.addToolBar("Tools")
+        self.toolbar = bar = self._window.addToolBar("Tools")
         bar.setMovable(False)
         bar.toggleViewAction().setVisible(False)
         bar.addAction(self.actions["Open"])
         bar.addSeparator()
-        bar.addActions([self.actions[layer.value] for layer in Layer])
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        bar.addWidget(spacer)
-        self.opacity.setToolTip("Fade the overlay to see the band image beneath it")
+        self.toolbar_gap = bar.addWidget(spacer)
         self.strictness.setToolTip("Stricter calls more pixels unknown, and fewer by a wrong name")
-        for title, slider in (("Opacity", self.opacity), ("Strictness", self.strictness)):
-            slider.setFixedWidth(110)
-            bar.addWidget(plain_label(f"   {title} "))
-            bar.addWidget(slider)
+        self.strictness.setFixedWidth(110)
+        bar.addWidget(plain_label("   Strictness "))
+        bar.addWidget(self.strictness)
         bar.addWidget(self._limit)
         bar.addSeparator()
         bar.addAction(self.actions["Export image"])
-        self.opacity.valueChanged.connect(self._restyle)
         self.strictness.valueChanged.connect(lambda value: self._workspace.set_max_uncertainty((100 - value) / 100))
 
     def refresh(self) -> None:
         for action, condition in self._conditions.items():
             action.setEnabled(bool(condition()))
-        self.actions[self._window.display.layer.value].setChecked(True)
-        self.actions["Mark bare filter"].setChecked(self._window.map_view.box.marking)
         limit = self._workspace.max_uncertainty
         self.strictness.setEnabled(limit is not None)
         if limit is not None:
@@ -203,17 +164,13 @@ class Commands(QObject):
             self.strictness.blockSignals(False)
             self._limit.setText(f" unknown above {limit:.2f} ")
 
-    def _restyle(self) -> None:
-        switches = (self.actions[name].isChecked() for name in ("Particle outlines", "Particle numbers"))
-        self._window.display.set_style(self.opacity.value() / 100, *switches)
-
-    def _set_theme(self, name: str) -> None:
-        self._stored.setValue("theme", name)
-        apply_theme(name)
-
     def _mark(self) -> None:
-        self._window.map_view.set_marking(marking := not self._window.map_view.box.marking)
-        self._workspace.said.emit("Drag a rectangle over a patch that has nothing but filter" * marking)
+        workspace = self._workspace
+        self._window.display.drawing.toggle(
+            Shape.RECTANGLE,
+            "Drag a rectangle over a patch that has nothing but filter.",
+            lambda mask: workspace.set_bare_filter((*workspace.settings.bare_filter, bounds(mask))),
+        )
 
     def _about(self) -> None:
         dialogs.show_message(self._window, ABOUT.format(version("mpviewer")))

@@ -29,9 +29,13 @@ class Selection(QObject):
         self.workspace = workspace
         self.pixel: Pixel | None = None
         self.whole_particle = False  # then the spectrum is the median of the particle at the pixel
+        self.region: np.ndarray | None = None  # (rows, columns) flags; then the spectrum is their mean
         self.spectrum: np.ndarray | None = None
+        self.spread: tuple[np.ndarray, np.ndarray] | None = None  # of a whole particle's pixels
+        self.nearby_filter: np.ndarray | None = None
         self.inspection: Inspection | None = None
         self.pins: dict[str, tuple[Pixel, np.ndarray]] = {}
+        self._particle_pixels = np.zeros(0, int)  # those that the spectrum is of
         self._lane = workspace.lane("inspect")
         workspace.opened.connect(self._start_over)
         workspace.model_loaded.connect(self.compare_with)
@@ -40,27 +44,38 @@ class Selection(QObject):
     @property
     def particle(self) -> Particle | None:
         analysis = self.workspace.analysis
-        number = analysis.particle_id[self.pixel] if analysis and self.pixel else 0
-        return analysis.particles[number - 1] if analysis and number else None
+        number = analysis.all_particle_id[self.pixel] if analysis and self.pixel else 0
+        return analysis.particle(int(number)) if analysis and number else None
 
     @property
     def name(self) -> str:
         if self.whole_particle and (particle := self.particle):
             return f"particle {particle.id} median"
-        return "row {} column {}".format(*self.pixel) if self.pixel else ""
+        place = "row {} column {}".format(*self._place) if self._place else ""
+        return place if self.region is None else f"mean of {self.region.sum():,} pixels at {place}"
+
+    @property
+    def _place(self) -> Pixel | None:
+        return self.pixel if self.region is None else divmod(int(self.region.argmax()), self.region.shape[1])
 
     def _start_over(self) -> None:
         self.clear_pins()
         self.select(None)
 
     def _follow_analysis(self) -> None:
-        if self.whole_particle and not self.particle:
-            self.select(self.pixel)
+        analysis, particle = self.workspace.analysis, self.particle
+        if self.whole_particle and not (
+            analysis and particle and np.array_equal(analysis.pixels_of(particle.id), self._particle_pixels)
+        ):
+            self.select(self.pixel, whole_particle=bool(particle))
 
     def select(self, pixel: Pixel | None, whole_particle: bool = False) -> None:
         self._lane.cancel()
         self.pixel, self.whole_particle, self.spectrum, self.inspection = pixel, whole_particle, None, None
-        if pixel and self.workspace.map and not whole_particle:
+        self.region = self.spread = self.nearby_filter = None
+        if whole_particle and self.workspace.analysis and (particle := self.particle):
+            self._particle_pixels = self.workspace.analysis.pixels_of(particle.id)
+        elif pixel and self.workspace.map and self.workspace.has_spectra:
             try:
                 self.spectrum = self.workspace.map.spectrum(*pixel)
             except (InputError, OSError) as error:
@@ -73,6 +88,13 @@ class Selection(QObject):
     def select_particle(self, particle: Particle) -> None:
         self.select((particle.row, particle.column), whole_particle=True)
 
+    def select_region(self, region: np.ndarray, spectrum: np.ndarray) -> None:
+        self.select(None)
+        self.region, self.spectrum = region, spectrum
+        self.moved.emit()
+        self.changed.emit()
+        self.compare_with()
+
     def step(self, down: int, right: int) -> None:
         if self.workspace.map:
             last = np.array(self.workspace.map.shape[:2]) - 1
@@ -83,28 +105,38 @@ class Selection(QObject):
         """Works out the likeliest classes, and the template and evidence of `material` or of the best match."""
         model, spectral_map, analysis = self.workspace.model, self.workspace.map, self.workspace.analysis
         known, particle = self.spectrum, self.particle
-        if not (model and spectral_map and (known is not None or particle)):
+        if not (spectral_map and self.workspace.has_spectra and (known is not None or particle)):
             return
 
         def work(job: Job) -> None:
-            from mpviewer.analysis.inspection import inspect, particle_spectrum
-
             spectrum = known
             if spectrum is None:
+                from mpviewer.analysis.particle_spectra import nearby_filter, spectrum_spread
+
                 assert analysis and particle
-                spectrum = particle_spectrum(analysis, particle.id)
-                job.report(partial(self._show, spectrum, None))
-            job.report(partial(self._show, spectrum, inspect(model, spectral_map, spectrum, material)))
+                spectrum, low, high = spectrum_spread(analysis, particle.id)
+                job.report(partial(self._show_particle, spectrum, (low, high), nearby_filter(analysis, particle.id)))
+            if model:
+                from mpviewer.analysis.inspection import inspect
+
+                job.check()
+                job.report(partial(self._show, spectrum, inspect(model, spectral_map, spectrum, material)))
 
         self._lane.start(work)
+
+    def _show_particle(
+        self, median: np.ndarray, spread: tuple[np.ndarray, np.ndarray], nearby_filter: np.ndarray | None
+    ) -> None:
+        self.spread, self.nearby_filter = spread, nearby_filter
+        self._show(median, None)
 
     def _show(self, spectrum: np.ndarray, inspection: "Inspection | None") -> None:
         self.spectrum, self.inspection = spectrum, inspection
         self.changed.emit()
 
     def toggle_pin(self) -> None:
-        if self.pixel and self.spectrum is not None and not self.pins.pop(self.name, None):
-            self.pins[self.name] = self.pixel, self.spectrum
+        if (place := self._place) and self.spectrum is not None and not self.pins.pop(self.name, None):
+            self.pins[self.name] = place, self.spectrum
         self.pins_changed.emit()
 
     def clear_pins(self) -> None:

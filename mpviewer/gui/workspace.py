@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 import mpviewer
+from mpviewer.analysis.absent_spectra import AbsentSpectra
 from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis, Region, Settings
 from mpviewer.errors import InputError, describe
@@ -64,6 +65,11 @@ class Workspace(QObject):
     @property
     def busy(self) -> bool:
         return any(lane.busy for lane in self._lanes)
+
+    @property
+    def has_spectra(self) -> bool:
+        """False for a saved analysis that is open without its map."""
+        return self.map is not None and not isinstance(self.map.spectra, AbsentSpectra)
 
     @property
     def materials(self) -> dict[str, Material]:

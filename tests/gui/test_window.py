@@ -3,49 +3,14 @@ import threading
 
 import numpy as np
 import pytest
+from gui_helpers import LEFT, choose_file, click, colour_at, dialog, legend, listed, point_of
 from helpers import map_of, write_envi
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QDoubleSpinBox, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QComboBox, QDoubleSpinBox, QMessageBox
 
-from mpviewer.export.layers import Layer
 from mpviewer.materials import MATERIALS
 from mpviewer.training.scenes import WAVENUMBER
-
-LEFT = Qt.MouseButton.LeftButton
-
-
-def point_of(window, row, column):
-    view = window.map_view
-    return view.mapFromScene(view.box.mapViewToScene(QPointF(column + 0.5, row + 0.5)))
-
-
-def click(qtbot, window, row, column):
-    qtbot.mouseClick(window.map_view.viewport(), LEFT, pos=point_of(window, row, column))
-
-
-def colour_at(window, row, column):
-    picture = window.map_view.viewport().grab()
-    return picture.toImage().pixelColor(point_of(window, row, column) * picture.devicePixelRatio()).name()
-
-
-def dialog(window, kind=QDialog):
-    return [each for each in window.findChildren(kind) if each.isVisible()][-1]
-
-
-def choose_file(window, path):
-    chooser = dialog(window, QFileDialog)
-    chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-    chooser.accept()
-
-
-def legend(window):
-    entries = window.legend.entries
-    return {entries.topLevelItem(row).text(0): entries.topLevelItem(row) for row in range(entries.topLevelItemCount())}
-
-
-def listed(window):
-    return [(particle.id, particle.material) for particle in window.table.model.rows]
 
 
 @pytest.fixture
@@ -113,31 +78,6 @@ def test_arrow_keys_move_and_stop_at_the_edge(opened, qtbot):
     assert opened.selection.pixel == (0, 6)
 
 
-def test_each_layer_has_a_key_and_a_look_of_its_own(opened, qtbot):
-    looks = set()
-    for key, layer in zip("12345", Layer, strict=True):
-        qtbot.keyClick(opened.map_view, key)
-        assert opened.display.layer is layer
-        looks.add(colour_at(opened, 9, 10))
-    assert len(looks) == 4  # the pixel's class and its particle's vote are the same
-
-
-def test_hiding_a_class_and_fading_the_overlay_show_the_band_image(opened):
-    opened.display.set_layer(Layer.BAND)
-    beneath = [colour_at(opened, *pixel) for pixel in [(9, 10), (24, 38)]]
-    opened.display.set_layer(Layer.VOTES)
-    legend(opened)["PE"].setCheckState(0, Qt.CheckState.Unchecked)
-    assert [colour_at(opened, 9, 10), colour_at(opened, 24, 38)] == [beneath[0], MATERIALS["PP"].colour]
-    opened.commands.opacity.setValue(0)
-    assert colour_at(opened, 24, 38) == beneath[1]
-
-
-def test_dragging_the_band_shows_its_image(opened, settle):
-    opened.spectrum_view.band.setRegion((1360, 1395))
-    settle()
-    assert opened.display.top.scale.title == "Band height, 1395–1360 cm⁻¹"
-
-
 def test_the_table_sorts_filters_and_keeps_in_step_with_the_map(opened, qtbot, settle):
     table = opened.table
     click(qtbot, opened, 7, 10)
@@ -152,21 +92,6 @@ def test_the_table_sorts_filters_and_keeps_in_step_with_the_map(opened, qtbot, s
     assert listed(opened) == [(2, "PP")]
     table.material.setCurrentIndex(table.material.findData("PE"))
     assert listed(opened) == []
-
-
-def test_evidence_is_shaded_and_follows_the_chosen_class(opened, qtbot, settle):
-    click(qtbot, opened, 7, 10)
-    settle()
-    view = opened.spectrum_view
-    evidence = opened.selection.inspection.evidence
-    strongest = view.mapFromScene(
-        view.getViewBox().mapViewToScene(QPointF(evidence.edges[evidence.value.argmax()].mean(), 0))
-    )
-    shade = view.viewport().grab().toImage().pixelColor(strongest.x(), int(view.getViewBox().height()) - 3)
-    assert shade.green() > shade.red() + 20
-    opened.verdict.classes.setCurrentItem(opened.verdict.classes.topLevelItem(1))
-    settle()
-    assert opened.selection.inspection.material != "PE"
 
 
 def test_strictness_updates_map_and_table_without_the_network(opened, model, monkeypatch):
@@ -195,19 +120,6 @@ def test_the_readout_follows_the_cursor(opened):
     assert all(
         part in opened.status.readout.text() for part in ("Row 7, column 10", "stage 250, 550", "PE", "particle 1")
     )
-
-
-def test_a_dragged_rectangle_marks_bare_filter(opened, qtbot, settle):
-    opened.commands.actions["Mark bare filter"].trigger()
-    viewport = opened.map_view.viewport()
-    qtbot.mousePress(viewport, LEFT, pos=point_of(opened, 2, 20))
-    for pixel in [(5, 30), (9, 45)]:
-        qtbot.wait(30)
-        qtbot.mouseMove(viewport, point_of(opened, *pixel))
-    qtbot.mouseRelease(viewport, LEFT, pos=point_of(opened, 9, 45))
-    settle()
-    assert opened.workspace.analysis.bare_filter == ((2, 20, 9, 45),)
-    assert listed(opened) == [(1, "PE"), (2, "PP")]
 
 
 def test_a_dropped_file_opens_and_becomes_a_recent_one(opened, settle, cube, tmp_path, small_map):

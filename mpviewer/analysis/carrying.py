@@ -1,0 +1,44 @@
+"""Carries the analyst's work over to a new classification of the same map."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mpviewer.analysis.ballot import Ballot
+from mpviewer.analysis.pixels import Pixels
+from mpviewer.analysis.result import Analysis
+from mpviewer.materials import FILTER
+
+
+def _renumbered(found: np.ndarray, earlier: Analysis) -> np.ndarray:
+    """A particle with the same pixels as before keeps its number. The others take numbers that the record lacks."""
+    before, count = earlier.ballot.found, int(found.max()) + 1
+    (new, old), shared = np.unique(np.stack([found[found > 0], before[found > 0]]), axis=1, return_counts=True)
+    same = (old > 0) & (shared == np.bincount(found.ravel())[new]) & (shared == np.bincount(before.ravel())[old])
+    numbers = np.zeros(count, np.int32)
+    numbers[new[same]] = old[same]
+    taken = [*old[same], *(number for entry in earlier.review.history for number in entry.particles)]
+    others = np.flatnonzero(numbers == 0)[1:]
+    numbers[others] = np.setdiff1d(np.arange(1, count + len(taken)), taken)[: len(others)]
+    return numbers[found]
+
+
+def _with_classes_of(earlier: Pixels, pixels: Pixels) -> Pixels:
+    """The analyst may have named a particle after a lab's own material, which the new model lacks."""
+    lacking = tuple(name for name in earlier.class_names if name not in pixels.class_names)
+    at, best = pixels.index(FILTER), pixels.best_match
+    return replace(
+        pixels,
+        class_names=pixels.class_names[:at] + lacking + pixels.class_names[at:],
+        materials=pixels.materials | {name: earlier.materials[name] for name in lacking},
+        best_match=np.where(best < at, best, best + np.uint8(len(lacking))),
+    )
+
+
+def carried_over(earlier: Analysis, fresh: Analysis) -> Analysis:
+    """`fresh`, as `analyse` returned it, with the edits of `earlier`. Its earlier reviews, for undoing, fit it too."""
+    if not earlier.review.history:
+        return fresh
+    pixels, found = _with_classes_of(earlier.pixels, fresh.pixels), _renumbered(fresh.ballot.found, earlier)
+    ballot = Ballot(pixels, found, fresh.map, fresh.filter_materials)
+    return replace(fresh, pixels=pixels, particle_id=found, ballot=ballot).with_review(earlier.review)

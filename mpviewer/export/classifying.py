@@ -1,0 +1,103 @@
+"""One map of a batch, from its file to its folder of results. The command line and the window share it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import mpviewer
+from mpviewer.analysis.result import Analysis, Settings
+from mpviewer.errors import InputError, describe
+from mpviewer.export import batch, results
+from mpviewer.export.analysis_file import open_analysis
+from mpviewer.formats.spectral_map import SpectralMap
+
+if TYPE_CHECKING:
+    from mpviewer.model.classifier import Model
+
+Progress = Callable[[int, int], object]  # pixels done, and in all
+# Adapts the model to a map and writes it to the path. Gives the model to use, and a line that says how it went.
+Adapt = Callable[["Model", SpectralMap, Settings, Path], tuple["Model", str]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that is needed for one map, here or on another machine."""
+
+    placement: batch.Placement
+    model_sha256: str
+    settings: Settings  # with `max_uncertainty` given
+    unit: str | None = None
+    pixel_size_um: tuple[float, float] | None = None
+    force: bool = False
+    report: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    message: str
+    failed: Path | None = None  # the folder that should have had the results
+
+
+def _found(analysis: Analysis) -> str:
+    counts = ", ".join(f"{count} {name}" for name, count in analysis.particle_counts().items())
+    total = len(analysis.particles)
+    return (
+        f"{total} particle{'s' * (total != 1)}" + f" ({counts})" * bool(total) + ", simulated" * analysis.map.simulated
+    )
+
+
+def _analysed(job: Job, spectral_map: SpectralMap, model: "Model", progress: Progress, adapt: Adapt | None) -> Analysis:
+    total, verdict = spectral_map.spectrum_number.size, ""
+    if adapt:
+        model, verdict = adapt(model, spectral_map, job.settings, job.placement.folder / results.MODEL)
+    analysis = mpviewer.analyse(spectral_map, model, job.settings, lambda _, done: progress(done, total))
+    return replace(analysis, adapted_from=job.model_sha256, notes=(*analysis.notes, verdict)) if adapt else analysis
+
+
+def _report(job: Job, analysis: Analysis | None) -> list[str]:
+    """Writes the report if it is wanted and not up to date. One that was not asked for is never replaced."""
+    folder = job.placement.folder
+    saved = (folder / results.ANALYSIS).stat().st_mtime_ns
+    stale = any(path.stat().st_mtime_ns < saved for path in folder.glob("report.*"))
+    if not job.report:
+        return ["The report in the folder is of an earlier result; --report renews it."] * stale
+    from mpviewer.export.report import REPORT_FILES, write_report
+
+    if not (job.force or stale) and all((folder / name).is_file() for name in REPORT_FILES):
+        return []
+    write_report(folder, analysis or open_analysis(folder / results.ANALYSIS, job.placement.source))
+    return ["Wrote the report."]
+
+
+def _process(job: Job, load_model: Callable[[], "Model"], progress: Progress, adapt: Adapt | None) -> list[str]:
+    source, folder = job.placement.source, job.placement.folder
+    if not batch.is_reviewed(folder):
+        spectral_map = mpviewer.open_map(source, job.unit, job.pixel_size_um)
+        if not job.force and batch.is_done(folder, spectral_map, job.model_sha256, job.settings, bool(adapt)):
+            return [f"already done -> {folder}", *_report(job, None)]
+        analysis = _analysed(job, spectral_map, load_model(), progress, adapt)
+        if not batch.is_reviewed(folder):  # someone may have saved there meanwhile
+            results.write_results(folder, analysis)
+            return [f"{_found(analysis)} -> {folder}", *analysis.notes, *_report(job, analysis)]
+    try:
+        analysis = open_analysis(folder / results.ANALYSIS, source)
+    except InputError as error:
+        cause = str(error).removeprefix(f"{error.path}: ")
+        raise InputError(
+            f"{cause}; the reviewed work in {folder} is kept, so choose another --out", error.path
+        ) from None
+    results.write_readable(folder, analysis)
+    kept = "It keeps the model and settings that it was reviewed with. To classify it anew, choose another --out."
+    return [f"reviewed, so not classified again: {_found(analysis)} -> {folder}", kept, *_report(job, analysis)]
+
+
+def process(job: Job, load_model: Callable[[], "Model"], progress: Progress, adapt: Adapt | None = None) -> Outcome:
+    """A bad file is an outcome, so that the others still get their turn. Reviewed work is never replaced."""
+    source, folder = job.placement.source, job.placement.folder
+    try:
+        return Outcome(f"{source}: " + "\n  ".join(_process(job, load_model, progress, adapt)))
+    except (InputError, OSError) as error:
+        return Outcome(describe(error, source), folder)
+    except (MemoryError, RuntimeError) as error:  # as from a GPU's driver
+        return Outcome(f"{source}: {error!r}", folder)

@@ -1,0 +1,39 @@
+"""Using the window as a person would."""
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def point_of(window, row, column):
+    view = window.map_view
+    return view.mapFromScene(view.box.mapViewToScene(QPointF(column + 0.5, row + 0.5)))
+
+
+def click(qtbot, window, row, column):
+    qtbot.mouseClick(window.map_view.viewport(), LEFT, pos=point_of(window, row, column))
+
+
+def colour_at(window, row, column):
+    picture = window.map_view.viewport().grab()
+    return picture.toImage().pixelColor(point_of(window, row, column) * picture.devicePixelRatio()).name()
+
+
+def dialog(window, kind=QDialog):
+    return [each for each in window.findChildren(kind) if each.isVisible()][-1]
+
+
+def choose_file(window, path):
+    chooser = dialog(window, QFileDialog)
+    chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    chooser.accept()
+
+
+def legend(window):
+    entries = window.legend.entries
+    return {entries.topLevelItem(row).text(0): entries.topLevelItem(row) for row in range(entries.topLevelItemCount())}
+
+
+def listed(window):
+    return [(particle.id, particle.material) for particle in window.table.model.rows]
