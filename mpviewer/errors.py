@@ -1,5 +1,7 @@
 """The errors that mpviewer raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -8,11 +10,22 @@ class InputError(ValueError):
 
     def __init__(self, cause: str, path: Path | None = None) -> None:
         super().__init__(f"{path}: {cause}" if path else cause)
-        self.path = path
+        self.cause, self.path = cause, path
 
 
 class CancelledError(Exception):
     """The user stopped a job before it had finished."""
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Refusals that name no file, and a lack of memory, become refusals of this one."""
+    try:
+        yield
+    except InputError as error:
+        raise error if error.path else type(error)(error.cause, path) from None
+    except MemoryError:
+        raise InputError("is too large for this computer's free memory", path) from None
 
 
 def describe(error: InputError | OSError, path: Path | None = None) -> str:

@@ -1,1 +1,1 @@
-"""A file becomes a lazy map, with axis, unit and geometry."""
+"""A file becomes a lazy map or a set of spectra, with axis, unit and geometry."""

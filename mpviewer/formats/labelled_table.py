@@ -1,86 +1,47 @@
-"""Reads labelled spectra from text: a header of wavenumbers, then a row for each spectrum with its label first."""
+"""Reads a table of spectra in which each has a label."""
 
-import csv
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from mpviewer.errors import InputError
-from mpviewer.formats.units import Unit, evident_unit, to_absorbance
+from mpviewer.errors import InputError, naming
+from mpviewer.formats.spectra import converted, stored_spectra
+from mpviewer.formats.text_table import Table
+from mpviewer.formats.units import Unit
 
-LARGEST_TABLE = 512 * 2**20
-FEWEST_BANDS = 20
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
-NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+LABEL_TITLES = ("material", "polymer", "class", "label", "polymertype", "polymerid", "materialtype", "type")
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledSpectra:
-    wavenumber: np.ndarray
-    absorbance: np.ndarray  # (n, bands); NaN where a cell is empty
+    wavenumber: np.ndarray  # cm⁻¹, ascending
+    absorbance: np.ndarray  # (n, bands); NaN where not measured
     label: np.ndarray
+    specimen: np.ndarray  # spectra that share it are of one specimen
+    notes: tuple[str, ...] = ()
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    cells = [
-        cell.strip().replace("−", "-") for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    ]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _find_header(lines: list[str]) -> tuple[int, str]:
-    """The first line that is full of numbers, and its delimiter; a title may come before it."""
-    for number, line in enumerate(lines):
-        for delimiter in "\t;|,":
-            if sum(bool(NUMBER.fullmatch(cell)) for cell in _cells(line, delimiter)) >= FEWEST_BANDS:
-                return number, delimiter
-    raise InputError(f"has no header: a first cell, then the wavenumbers of at least {FEWEST_BANDS} columns")
-
-
-def _values(cells: list[str], line: int) -> np.ndarray:
-    for cell in cells:
-        if not NUMBER.fullmatch(cell) and cell.lower() not in MISSING:
-            raise InputError(f"line {line} has '{cell[:30]}' where a number belongs")
-    values = np.array(["nan" if cell.lower() in MISSING else cell.replace(",", ".") for cell in cells], float)
-    return values.clip(-1e30, 1e30)
-
-
-def _parse(text: str, unit: Unit | None) -> LabelledSpectra:
-    lines = text.splitlines()
-    header, delimiter = _find_header(lines)
-    names = _cells(lines[header], delimiter)
-    named = [column for column, name in enumerate(names) if name]
-    label, *columns = [named[0] - 1, *named] if named[0] and NUMBER.fullmatch(names[named[0]]) else named
-    wavenumber = _values([names[column] for column in columns], header + 1)
-    if abs(np.sign(np.diff(wavenumber)).sum()) != len(wavenumber) - 1:
-        raise InputError(f"line {header + 1} should be the header, but its wavenumbers have a gap or are out of order")
-    labels, rows, unnamed = [], [], set(range(len(names))) - {label, *columns}
-    for number, line in enumerate(lines[header + 1 :], header + 2):
-        cells = _cells(line, delimiter)
-        if sum(map(bool, cells)) > 1:  # not an empty row, or a note under the table
-            cells += [""] * (len(names) - len(cells))
-            if len(cells) > len(names) or any(cells[column] for column in unnamed):
-                raise InputError(f"line {number} has a value in a column that has no wavenumber")
-            if not cells[label]:
-                raise InputError(f"line {number} has no label")
-            labels.append(cells[label])
-            rows.append(_values([cells[column] for column in columns], number))
-    if not rows:
-        raise InputError("has no spectra under its header")
-    values = np.array(rows, np.float32)
-    return LabelledSpectra(wavenumber, to_absorbance(values, unit or evident_unit(values)), np.array(labels))
+def _labels(table: Table) -> list[str]:
+    specimen = table.field("specimen")
+    candidates = [cells for cells in table.worded_fields() or table.fields.values() if cells is not specimen]
+    labels = table.field(*LABEL_TITLES) or (candidates[0] if len(candidates) == 1 else None)
+    if labels is None:
+        cause = "has several columns or rows that could hold the labels" if candidates else "has no labels"
+        raise InputError(f"{cause}; give the labels the title 'material'")
+    for label, place in zip(labels, table.places, strict=True):
+        if not label:
+            raise InputError(f"{place} has no label")
+        if "\ufffd" in label:
+            raise InputError(f"{place} has a label that is not in UTF-8; save the table as 'CSV UTF-8'")
+    return labels
 
 
 def read_labelled_table(path: Path, unit: Unit | None = None) -> LabelledSpectra:
-    if path.stat().st_size > LARGEST_TABLE:
-        raise InputError(f"is larger than the {LARGEST_TABLE // 2**20} MiB that a table may have", path)
-    try:
-        return _parse(path.read_text("utf-8-sig"), unit)
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError("is not a table in UTF-8 text; save it as 'CSV UTF-8'", path) from None
-    except InputError as error:
-        raise InputError(str(error), path) from None
+    """A spectrum without a `specimen` is its own, named after its place in the file."""
+    with naming(path):
+        table = stored_spectra(path)
+        labels, spectra = _labels(table), converted(path, table, unit)
+    stated = table.field("specimen") or table.places
+    specimens = [specimen or place for specimen, place in zip(stated, table.places, strict=True)]
+    return LabelledSpectra(spectra.wavenumber, spectra.absorbance, np.array(labels), np.array(specimens), spectra.notes)

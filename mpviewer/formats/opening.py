@@ -30,3 +30,12 @@ def open_map(
     except InputError as error:
         raise error if error.path else type(error)(str(error), path) from None
     return replace(spectral_map, pixel_size_um=pixel_size_um) if pixel_size_um else spectral_map
+
+
+def is_map(path: Path) -> bool:
+    return path.suffix.lower() in READERS
+
+
+def check_file(path: Path) -> None:
+    if not path.stat().st_size:
+        raise InputError("is empty")

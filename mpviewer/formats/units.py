@@ -7,6 +7,7 @@ import numpy as np
 from mpviewer.errors import InputError
 
 LARGEST_VALUE = 1e6  # anything beyond it is an instrument's mark for no data
+LEAST_LIGHT = 1e-30
 
 
 class Unit(StrEnum):
@@ -20,6 +21,11 @@ class Unit(StrEnum):
     @property
     def axis_title(self) -> str:
         return _TITLES[self]
+
+    @property
+    def is_light(self) -> bool:
+        """Whether the values are a share of the light, so that bands point down."""
+        return self in _ALL_THE_LIGHT
 
 
 _TITLES = {
@@ -36,6 +42,13 @@ _ALL_THE_LIGHT = {
     Unit.TRANSMITTANCE_PERCENT: 100,
     Unit.REFLECTANCE_PERCENT: 100,
 }
+_NOT_SPECTRA = {
+    "interferogram": "interferograms",
+    "singlebeam": "single-beam spectra",
+    "singlechannel": "single-beam spectra",
+    "kubelka": "Kubelka-Munk spectra",
+    "photoacoustic": "photoacoustic spectra",
+}
 
 
 class UnitNeededError(InputError):
@@ -47,6 +60,10 @@ def not_spectra(kind: str) -> InputError:
     return InputError(f"holds {kind}; save it as absorbance, transmittance or reflectance in the instrument's software")
 
 
+def not_infrared(kind: str) -> InputError:
+    return InputError(f"holds {kind} spectra, and the model knows only mid-infrared ones")
+
+
 def with_gaps(values: np.ndarray) -> np.ndarray:
     """NaN wherever a value marks missing data."""
     return np.where(np.abs(values) < LARGEST_VALUE, values, np.nan)
@@ -54,33 +71,32 @@ def with_gaps(values: np.ndarray) -> np.ndarray:
 
 def to_absorbance(values: np.ndarray, unit: Unit) -> np.ndarray:
     """log10(1/light). Where there is no light, or less than none, the value is NaN: not measured."""
-    if unit not in _ALL_THE_LIGHT:
+    if not unit.is_light:
         return values
-    return -np.log10(np.where(values > 0, values, np.float32(np.nan)) / _ALL_THE_LIGHT[unit])
+    lit = (values > LEAST_LIGHT) & (values < LARGEST_VALUE)
+    return -np.log10(np.where(lit, values, np.float32(np.nan)) / _ALL_THE_LIGHT[unit])
 
 
 def from_absorbance(absorbance: np.ndarray, unit: Unit) -> np.ndarray:
-    return _ALL_THE_LIGHT[unit] * 10**-absorbance if unit in _ALL_THE_LIGHT else absorbance
+    return _ALL_THE_LIGHT[unit] * 10**-absorbance if unit.is_light else absorbance
 
 
 def unit_named(title: str) -> Unit | None:
     """The unit that an axis title names, if any. A name of something that is no ratioed spectrum is refused."""
     text = "".join(title.lower().split()).replace("-", "").replace("_", "")
-    for word, kind in [("interferogram", "interferograms"), ("singlebeam", "single-beam spectra")]:
+    for word, kind in _NOT_SPECTRA.items():
         if word in text:
             raise not_spectra(kind)
-    if "kubelka" in text:
-        raise not_spectra("Kubelka-Munk spectra")
     if "raman" in text:
-        raise InputError("holds Raman spectra, and the model knows only mid-infrared ones")
+        raise not_infrared("Raman")
     percent = "%" in text or "percent" in text
-    if "1/r" in text:
+    if "1/r" in text or "loginverse" in text:
         return Unit.LOG_INVERSE_REFLECTANCE
-    if text.startswith("abs") or "absorbance" in text:
+    if text.startswith(("abs", "extin")) or "absorban" in text or "1/t" in text or text == "a":
         return Unit.ABSORBANCE
     if "transmi" in text or text.strip("%()") == "t":
         return Unit.TRANSMITTANCE_PERCENT if percent else Unit.TRANSMITTANCE
-    if "reflect" in text or text.strip("%()") == "r":
+    if "reflect" in text or "reflexion" in text or text.strip("%()") == "r":
         return Unit.REFLECTANCE_PERCENT if percent else Unit.REFLECTANCE
     return None
 

@@ -1,0 +1,87 @@
+"""The spectral axis: from what a file lists to wavenumbers."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from mpviewer.errors import InputError
+from mpviewer.formats.units import not_infrared
+
+# A µ that was saved in another encoding than UTF-8 arrives as some other character outside ASCII.
+_LENGTHS = {
+    r"(?:u|[^\x00-\x7f])m|micro(?:n|met(?:er|re))s?": 1.0,
+    r"nm|nanomet(?:er|re)s?": 1e-3,
+    r"mm|millimet(?:er|re)s?": 1e3,
+    r"m|met(?:er|re)s?": 1e6,
+}
+_WAVENUMBER = re.compile(r"(?<![a-z])cm(?![a-z])|wave.?n|wellenzahl", re.IGNORECASE)
+NEAR_INFRARED_FROM, FAR_INFRARED_TO = 3800.0, 400.0  # cm⁻¹
+LOWEST_INFRARED = 190.0  # cm⁻¹; an axis that starts lower is more often a Raman shift
+MOST_BANDS = 200_000
+
+
+def micrometres_in(title: str) -> float | None:
+    """The unit of length that a title such as "x (mm)" names, in µm."""
+    for pattern, size in _LENGTHS.items():
+        if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", title.lower()):
+            return size
+    return None
+
+
+def names_wavenumber(title: str) -> bool:
+    return bool(_WAVENUMBER.search(title))
+
+
+def is_steady(axis: np.ndarray) -> bool:
+    """Whether it only rises or only falls."""
+    return len(axis) > 1 and bool(
+        np.isfinite(axis).all() and ((axis[1:] > axis[:-1]).all() or (axis[1:] < axis[:-1]).all())
+    )
+
+
+def could_be_micrometres(axis: np.ndarray) -> bool:
+    """As wavenumbers these would be microwaves. Whole numbers are more likely a count of the bands."""
+    return bool(axis.min() > 1.2 and 5 < axis.max() < 30 and (axis != axis.round()).any())
+
+
+def wavenumbers(axis: np.ndarray, title: str) -> tuple[np.ndarray, tuple[str, ...]]:
+    """In cm⁻¹ and in the file's order, with notes for the user. `title` may name the unit of `axis`."""
+    if "raman" in title.lower():
+        raise not_infrared("Raman")
+    if not is_steady(axis) or not 0 <= axis.min() < axis.max() < 1e9:
+        raise InputError("has wavelengths or wavenumbers that do not rise or fall steadily")
+    notes: tuple[str, ...] = ()
+    length = None if names_wavenumber(title) else micrometres_in(title)
+    if not length and not names_wavenumber(title) and could_be_micrometres(axis):
+        length, notes = 1.0, ("The file states no unit for its axis, which was read as µm.",)
+    if length:
+        axis = 1e4 / (axis * length).clip(1e-3)
+    if axis.min() > NEAR_INFRARED_FROM:
+        raise not_infrared(f"near-infrared (from {axis.min():.0f} cm-1)")
+    if axis.max() < FAR_INFRARED_TO or not is_steady(axis):
+        raise InputError(f"has an axis from {axis.min():g} to {axis.max():g} cm-1, which is not in the mid-infrared")
+    return axis, notes
+
+
+def on_one_axis(groups: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """Groups of an axis and its (n, bands) values, as one such group on an ascending axis.
+
+    Where the axes differ, the new one has the finest step of any, and a spectrum is NaN outside its own range.
+    """
+    groups = [(axis, values) if axis[0] < axis[-1] else (axis[::-1], values[:, ::-1]) for axis, values in groups]
+    if all(np.array_equal(axis, groups[0][0]) for axis, _ in groups):
+        return groups[0][0], np.concatenate([values for _, values in groups])
+    low, high = min(axis[0] for axis, _ in groups), max(axis[-1] for axis, _ in groups)
+    bands = 1 + round((high - low) / min(np.ptp(axis) / (len(axis) - 1) for axis, _ in groups))
+    if bands > 20 * max(len(axis) for axis, _ in groups):
+        raise InputError("holds spectra whose axes have too little in common; save them as separate files")
+    common = np.linspace(low, high, bands)
+    rows = [np.interp(common, axis, row, np.nan, np.nan) for axis, values in groups for row in values]
+    return common, np.array(rows, np.float32)
+
+
+def is_padding(values: np.ndarray) -> np.ndarray:
+    """True for the zeros at either end of each spectrum, which instruments write where they measured nothing."""
+    empty = (values == 0) | np.isnan(values)
+    return np.logical_and.accumulate(empty, -1) | np.logical_and.accumulate(empty[..., ::-1], -1)[..., ::-1]

@@ -1,0 +1,107 @@
+"""Single spectra and libraries of them, from any file that holds some."""
+
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from mpviewer.errors import InputError, naming
+from mpviewer.formats import vendor
+from mpviewer.formats.axis import MOST_BANDS, is_padding, on_one_axis, wavenumbers
+from mpviewer.formats.opening import READERS, check_file, is_map
+from mpviewer.formats.text_cells import numbers, opened_text
+from mpviewer.formats.text_table import FEWEST_BANDS, TEXT_SUFFIXES, Table, read_table, too_few_bands
+from mpviewer.formats.unit_choice import is_contradicted, no_signal, settled_unit, spread
+from mpviewer.formats.units import Unit, UnitNeededError, to_absorbance, with_gaps
+
+OPUS_SUFFIXES = tuple(f".{number}" for number in range(10))  # the usual ones; any number will do
+SPECTRUM_SUFFIXES = (*TEXT_SUFFIXES, ".asp", *vendor.SUFFIXES, *OPUS_SUFFIXES)
+ASP_HEADER = 6  # lines: the count of bands, the first and last wavenumber, and three that are not used
+NAME_TITLES = ("name", "sample", "samplename", "id", "sampleid", "spectrum", "file", "filename")
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    path: Path
+    wavenumber: np.ndarray  # cm⁻¹, ascending
+    absorbance: np.ndarray  # (n, bands) float32; NaN where not measured
+    names: tuple[str, ...]  # from the file; a file's only spectrum is named after the file
+    unit: Unit  # in which the file stores them
+    notes: tuple[str, ...]  # what the user should know about how the file was read
+
+
+def _is_opus(path: Path) -> bool:
+    return path.suffix[1:].isascii() and path.suffix[1:].isdigit()
+
+
+def has_spectrum_suffix(path: Path) -> bool:
+    return path.suffix.lower() in SPECTRUM_SUFFIXES or _is_opus(path)
+
+
+def spectrum_files(folder: Path) -> list[Path]:
+    """The files in `folder`, by name, that are of a kind that holds single spectra."""
+    files = (path for path in sorted(folder.iterdir()) if not path.name.startswith(".") and path.is_file())
+    return [path for path in files if has_spectrum_suffix(path) and not is_map(path)]
+
+
+def _read_asp(path: Path) -> Table:
+    with opened_text(path) as text:
+        lines = ((line, cell) for line, cell in enumerate(text.lines(), 1) if cell.strip())
+        values = np.array([numbers([cell], line)[0] for line, cell in islice(lines, ASP_HEADER + MOST_BANDS + 1)])
+    count = len(values) - ASP_HEADER
+    if count < FEWEST_BANDS:
+        raise too_few_bands()
+    if count != values[0]:
+        raise InputError(f"has {count:,} values where its first line promises {values[0]:,.0f}")
+    first, last = with_gaps(values[1:3])
+    axis, notes = wavenumbers(np.linspace(first, last, count), "")
+    stored = with_gaps(values[None, ASP_HEADER:]).astype(np.float32)
+    return Table(*on_one_axis([(axis, stored)]), {}, ["spectrum 1"], None, notes)
+
+
+def stored_spectra(path: Path) -> Table:
+    """Any file that is of no other kind is tried as text."""
+    check_file(path)
+    suffix = path.suffix.lower()
+    if suffix in vendor.SUFFIXES or _is_opus(path):
+        return vendor.read_instrument_file(path)
+    if suffix in READERS and suffix not in TEXT_SUFFIXES and is_map(path):
+        raise InputError("is a map, not a file of single spectra; open it in the window, or use 'mpviewer classify'")
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise InputError("is a workbook; save the sheet with the spectra as 'CSV UTF-8'")
+    return _read_asp(path) if suffix == ".asp" else read_table(path)
+
+
+def converted(path: Path, table: Table, unit: Unit | None) -> Spectra:
+    """`unit` serves where the file states none, or one that its values contradict."""
+    values = np.where(is_padding(table.values), np.float32(np.nan), with_gaps(table.values))
+    measured = np.flatnonzero(np.isfinite(values).any(1))
+    if not len(measured):
+        raise no_signal()
+    sample, notes = values[measured[spread(len(measured))]], table.notes
+    if table.unit and is_contradicted(table.unit, table.wavenumber, sample):
+        if not unit:
+            raise UnitNeededError(
+                f"states {table.unit.axis_title.lower()}, but its values do not look like that, and may be in "
+                "another unit or Raman data; give the unit with --unit"
+            )
+    elif table.unit or not unit:
+        unit, inferred = settled_unit(table.unit, table.wavenumber, sample)
+        notes += inferred
+    stated = table.field(*NAME_TITLES) or next(iter(table.worded_fields() or table.fields.values()), None)
+    names = [name or place for name, place in zip(stated or table.places, table.places, strict=True)]
+    return Spectra(
+        path,
+        table.wavenumber,
+        to_absorbance(values, unit),
+        tuple(names if len(names) > 1 else [path.stem]),
+        unit,
+        notes,
+    )
+
+
+def read_spectra(path: str | Path, unit: Unit | str | None = None) -> Spectra:
+    """Every spectrum in the file. `unit` is for a file that states none; without it, doubt is a `UnitNeededError`."""
+    with naming(path := Path(path)):
+        return converted(path, stored_spectra(path), Unit(unit) if unit else None)

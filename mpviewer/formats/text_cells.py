@@ -1,0 +1,133 @@
+"""Lines, cells and numbers of delimited text, as instruments and spreadsheets in any locale save it."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TextIO
+
+import numpy as np
+
+from mpviewer.errors import InputError
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+LARGEST_TEXT = 2**30
+LONGEST_LINE = 2**21
+MOST_LINES = 2_000_000
+HEAD_LINES, HEAD_CHARACTERS = 1000, 2**18  # within which the table must begin
+DELIMITERS = "\t;|, "
+MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "#nv", "#num!", "#div/0!", "inf", "-inf"}
+_PLAIN = re.compile(r"[+-]?(?:\d+(?:\.\d*|,\d+)?|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+# 1,234.5 or 1.234,5 or 1 234: thousands whose mark cannot be taken for the decimal one
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?:(,)\d{3}\.\d+|(\.)\d{3},\d+|([ '’\xa0\u202f])\d{3}(?:[.,]\d+)?)", re.ASCII)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column].strip() if column < len(self.cells) else ""
+
+
+def number(cell: str) -> float | None:
+    cell = cell.strip().replace("−", "-").removeprefix("'")  # a spreadsheet's mark for text
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped[grouped.lastindex or 0], "")
+    return float(cell.replace(",", ".")) if _PLAIN.fullmatch(cell) else None
+
+
+def numbers(cells: list[str], line: int) -> np.ndarray:
+    """NaN for an empty cell, and for any of the ways to write that a value is missing."""
+    try:
+        return np.array("\n".join(cell or "nan" for cell in cells).replace(",", ".").split("\n"), float).reshape(
+            len(cells)
+        )
+    except ValueError:
+        values = [number(cell) for cell in cells]
+    for cell, value in zip(cells, values, strict=True):
+        if value is None and cell.strip().lower() not in MISSING:
+            raise InputError(f"line {line} has '{cell.strip()[:30]}' where a number belongs")
+    return np.array(values, float)
+
+
+class Text:
+    """The lines of a file, read once from the top."""
+
+    def __init__(self, file: TextIO) -> None:
+        self.unfinished_line = 0  # the number of the last line, if it has no line end
+        self._lines = self._checked(file)
+        self._head: list[str] = []
+        size = 0
+        for line in islice(self._lines, HEAD_LINES):
+            self._head.append(line)
+            size += len(line)
+            if size > HEAD_CHARACTERS and len(self._head) >= 12:
+                break
+        if any("\0" in line for line in self._head):
+            raise InputError("is not text in UTF-8; if it is a table, save it as 'CSV UTF-8'")
+
+    def _checked(self, file: TextIO) -> Iterator[str]:
+        for count, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), "")):
+            if len(line) == LONGEST_LINE:
+                raise InputError(f"is no table of spectra: line {count + 1} has over {LONGEST_LINE:,} characters")
+            if count == MOST_LINES:
+                raise InputError(f"has more than the {MOST_LINES:,} lines that a text file may have")
+            self.unfinished_line = 0 if line.endswith("\n") else count + 1
+            yield line
+
+    def lines(self) -> Iterator[str]:
+        return chain(self._head, self._lines)
+
+    def delimiter(self) -> str:
+        """The first that splits the head into nearly as many numbers as any does. Commas may be decimal marks."""
+        lines = self._head[-40:] + self._head[: -40 : len(self._head) // 40 + 1]
+        scores = [sum(_score(_split(line[:2000], each)) for line in lines) for each in DELIMITERS]
+        return next(each for each, score in zip(DELIMITERS, scores, strict=True) if score >= 0.7 * max(scores))
+
+    def head(self, delimiter: str) -> Iterator[Row]:
+        """The first rows that are not empty, a line each, so that a stray quotation mark in a title does no harm."""
+        rows = (Row(line, _split(text, delimiter)) for line, text in enumerate(self._head, 1))
+        return (row for row in rows if any(map(str.strip, row.cells)))
+
+    def rows(self, delimiter: str, first_line: int) -> Iterator[Row]:
+        reader, line = _reader(islice(self.lines(), first_line - 1, None), delimiter), first_line
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+            line = first_line + reader.line_num
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> "Reader":
+    if delimiter == " ":
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(_reader([line], delimiter))
+    except csv.Error:  # with the wrong delimiter, a long line is one overlong cell
+        return []
+
+
+def _score(cells: list[str]) -> int:
+    """Numbers count for a delimiter, and numbers that it leaves stuck together count against it."""
+    found = sum(number(cell) is not None for cell in cells)
+    stuck = sum(bool(re.search(r"\d[ \t;|]+[+-]?\d", cell)) and number(cell) is None for cell in cells)
+    return max(0, found - stuck) if found > 1 else 0
+
+
+@contextmanager
+def opened_text(path: Path) -> Iterator[Text]:
+    if path.stat().st_size > LARGEST_TEXT:
+        raise InputError(f"is larger than the {LARGEST_TEXT // 2**20:,} MiB that a text file may have")
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        try:
+            yield Text(file)
+        except csv.Error:
+            raise InputError("has a quotation mark that is never closed, or an overlong cell") from None
