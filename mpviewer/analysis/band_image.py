@@ -22,10 +22,21 @@ def default_band(wavenumber: np.ndarray) -> Band:
 
 
 def band_height(spectral_map: SpectralMap, band: Band, pixels: np.ndarray) -> np.ndarray:
-    """Mean absorbance above the line between the band's ends; the absorbance itself if the band is under 3 points."""
+    """Mean absorbance above the line between the band's ends; the absorbance itself if the band is under 3 points.
+
+    Points without a value are left out, so a pixel is NaN only if too few are left.
+    """
     first, last = (int(np.abs(spectral_map.wavenumber - end).argmin()) for end in band)
     values = to_absorbance(with_gaps(spectral_map.read(pixels)[:, first : last + 1]), spectral_map.unit)
-    return values.mean(1) - ((values[:, 0] + values[:, -1]) / 2 if last - first > 1 else 0)
+    known, each = np.isfinite(values), np.arange(len(values))
+    count = known.sum(1)
+    count = np.where(count >= min(3, last - first + 1), count, np.nan)
+    mean = np.where(known, values, 0).sum(1) / count
+    if last - first < 2:
+        return mean
+    axis, left, right = spectral_map.wavenumber[first : last + 1], known.argmax(1), -1 - known[:, ::-1].argmax(1)
+    along = (np.where(known, axis, 0).sum(1) / count - axis[left]) / (axis[right] - axis[left])
+    return mean - (1 - along) * values[each, left] - along * values[each, right]
 
 
 def band_images(spectral_map: SpectralMap, band: Band) -> Iterator[np.ndarray]:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mpviewer.analysis.band_image import Band
 from mpviewer.analysis.particles import Particle
+from mpviewer.export.layers import Layer
 
-OUTLINE_ON_DARK = "#ffd23f"
+OUTLINE_ON_DARK, UNCOUNTED, REGION = "#ffd23f", "#5f6368", "#8e24aa"
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,9 @@ class FigureOptions:
     outlines: bool = True
     numbers: bool = True
     hidden: Collection[str] = ()
+    band: Band | None = None  # of the band image; None is the default
+    beneath: Layer | None = None  # the backdrop under a layer that is faded or has hidden classes; None is white
+    opacity: float = 1.0
 
 
 def _edges(padded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,15 +1,17 @@
 """The colours and legend of each layer. The window and the exported figures both draw these."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache
 
 import numpy as np
 
-from mpviewer.analysis.band_image import Band
+from mpviewer.analysis.band_image import Band, band_images
 from mpviewer.analysis.pixels import Pixels, Quality
 from mpviewer.analysis.result import Analysis
+from mpviewer.formats.picture import Edges, read_picture
+from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import BLANK, FILTER, INVALID, MATERIALS, PAPER
 
 NO_VALUE = "#b03060"  # a pixel without a number, which no colour scale below contains
@@ -30,6 +32,10 @@ class Layer(Enum):
     VOTES = "Particle votes"
     UNCERTAINTY = "Uncertainty"
     QUALITY = "Signal quality"
+    MICROSCOPE = "Microscope"
+
+
+BACKDROPS = Layer.BAND, Layer.MICROSCOPE  # they need no analysis, and lie beneath the other layers
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,19 @@ class Picture:
     counted: str = ""  # what the legend's counts are of
     legend: tuple[LegendEntry, ...] = ()
     scale: ColourScale | None = None
+    extent: Edges | None = None  # of a photograph, which has pixels of its own, in those of the map
+    about: str = ""  # in place of a legend
+
+    @property
+    def edges(self) -> Edges:
+        return self.extent or (0, 0, self.rgba.shape[1], self.rgba.shape[0])
+
+    def without(self, hidden: Collection[str]) -> "Picture":
+        colours = [_rgba(entry.colour) for entry in self.legend if entry.name in hidden]
+        if not colours:
+            return self
+        gone = np.isin(self.rgba.view(np.uint32), np.array(colours, np.uint8).view(np.uint32))
+        return replace(self, rgba=self.rgba * ~gone)
 
     def leaves_out(self, hidden: Collection[str]) -> set[str]:
         """A class is hidden only on a layer whose legend can say so."""
@@ -106,11 +125,26 @@ def _class_entries(
 
 
 def band_picture(image: np.ndarray, band: Band) -> Picture:
-    sample = image.ravel()[:: 1 + image.size // 100_000]
-    finite = sample[np.isfinite(sample)]
-    low, high = np.quantile(finite, [0.005, 0.995]).tolist() if len(finite) else (0.0, 1.0)
-    scale = ColourScale(f"Band height, {band[1]:.0f}–{band[0]:.0f} cm⁻¹", low, max(high, low + 1e-6), GREYS)
+    finite = image[np.isfinite(image)]
+    sample = finite[:: 1 + len(finite) // 100_000]
+    low, high = np.quantile(sample, [0.005, 0.995]).tolist() if len(sample) else (0.0, 1.0)
+    scale = ColourScale(
+        f"Band height, {band[1]:.0f}–{band[0]:.0f} cm⁻¹", low, max(high, low + 1e-6 * max(1, abs(low))), GREYS
+    )
     return Picture(_scaled(image, scale), scale=scale)
+
+
+def microscope_picture(spectral_map: SpectralMap, check: Callable[[], object] = lambda: None) -> Picture:
+    found = read_picture(spectral_map, check)
+    kind = f"A mosaic of {found.tiles:,} pictures" if found.tiles > 1 else "One picture"
+    about = f"{kind}, placed by stage position, at a resolution of {found.resolution_um:.2g}\u00a0µm."
+    return Picture(found.rgba, extent=found.extent, about=about)
+
+
+def backdrop(layer: Layer, spectral_map: SpectralMap, band: Band) -> Picture:
+    if layer is Layer.MICROSCOPE:
+        return microscope_picture(spectral_map)
+    return band_picture([*band_images(spectral_map, band)][-1], band)
 
 
 def class_picture(pixels: Pixels, classes: np.ndarray, filters: tuple[str, ...], hidden: Collection[str]) -> Picture:
@@ -127,8 +161,10 @@ def uncertainty_picture(pixels: Pixels) -> Picture:
 
 def _vote_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
     names, bare, invalid = analysis.class_names, analysis.pixels.index(FILTER), analysis.pixels.index(INVALID)
-    votes = np.array([bare, *(names.index(particle.material) for particle in analysis.particles)], np.uint8)
-    counts = np.bincount(votes[1:], minlength=len(names)).tolist()
+    numbers, votes = [each.id for each in analysis.particles], np.full(analysis.largest_id + 1, bare, np.uint8)
+    index_of = {name: number for number, name in enumerate(names)}
+    votes[numbers] = [index_of[particle.material] for particle in analysis.particles]
+    counts = np.bincount(votes[numbers], minlength=len(names)).tolist()
     unmeasured = analysis.pixels.best_match == invalid
     counts[bare], counts[invalid] = None, None if unmeasured.any() else 0
     index = np.where(unmeasured, np.uint8(invalid), votes.take(analysis.particle_id))
@@ -147,7 +183,7 @@ def _quality_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
 
 
 def overlay(layer: Layer, analysis: Analysis, hidden: Collection[str] = ()) -> Picture:
-    """Any layer but the band image."""
+    """Any layer but the backdrops."""
     if layer is Layer.CLASSES:
         return class_picture(analysis.pixels, analysis.pixel_class, analysis.filter_materials, hidden)
     if layer is Layer.UNCERTAINTY:

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from mpviewer.errors import InputError, describe
 from mpviewer.export.annotations import FigureOptions
-from mpviewer.export.layers import Layer
+from mpviewer.export.layers import BACKDROPS, Layer
 from mpviewer.formats.opening import READERS
 from mpviewer.formats.units import Unit
 from mpviewer.gui.display import Display
@@ -114,7 +114,7 @@ def ask_pixel_size(
 
 
 def ask_image_export(parent: QWidget, display: Display, stem: Path) -> None:
-    available = list(Layer) if display.workspace.analysis else [Layer.BAND]
+    available = [each for each in Layer if display.offers(each) and (display.workspace.analysis or each in BACKDROPS)]
     layer = choice({each.value: each.name for each in available}, display.layer.name)
     kind = choice({name.upper(): name for name in IMAGE_FORMATS}, None)
     dpi = choice({f"{dots} dpi": dots for dots in (150, 300, 600)}, FigureOptions.dpi)

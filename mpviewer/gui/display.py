@@ -1,71 +1,78 @@
-"""Which layer is shown and how, with no widgets."""
+"""Which layer a map view shows and how, with no widgets."""
 
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from mpviewer.analysis.band_image import C_H_STRETCH, Band, band_images, default_band
 from mpviewer.export import layers
 from mpviewer.export.annotations import FigureOptions
-from mpviewer.export.layers import Layer, Picture
-from mpviewer.gui.jobs import Job
+from mpviewer.export.layers import BACKDROPS, Layer, Picture
+from mpviewer.gui.backdrops import Backdrops
+from mpviewer.gui.drawing import Drawing
 from mpviewer.gui.workspace import Workspace
 
 
 class Display(QObject):
-    base_changed = Signal()  # the band image
+    base_changed = Signal()  # the band image or the microscope's picture
     overlay_changed = Signal()
     style_changed = Signal()  # opacity, outlines or numbers
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, first: "Display | None" = None) -> None:
+        """A second display shares the backdrops and the drawing of the `first`."""
         super().__init__(workspace)
         self.workspace = workspace
-        self.layer, self.band = Layer.VOTES, C_H_STRETCH
+        self.backdrops: Backdrops = first.backdrops if first else Backdrops(workspace)
+        self.drawing: Drawing = first.drawing if first else Drawing(workspace)
+        self.layer, self.beneath = Layer.BAND if first else Layer.VOTES, Layer.BAND
         self.opacity, self.outlines, self.numbers = 1.0, True, True
         self.hidden: frozenset[str] = frozenset()
-        self.base: Picture | None = None
         self.overlay: Picture | None = None
-        self._lane = workspace.lane("band")
+        self._given: Picture | None = None  # shown in place of the layer
         workspace.opened.connect(self._start_over)
         workspace.progressed.connect(self._repaint)
         workspace.analysed.connect(self._repaint)
+        self.backdrops.changed.connect(self._follow_backdrops)
+
+    @property
+    def base(self) -> Picture | None:
+        return self.backdrops.pictures.get(self.beneath)
 
     @property
     def top(self) -> Picture | None:
         """The picture whose legend applies."""
         return self.overlay or self.base
 
+    def offers(self, layer: Layer) -> bool:
+        if layer is Layer.MICROSCOPE:
+            return bool(self.backdrops.has_microscope)
+        return layer is not Layer.BAND or self.workspace.map is None or self.workspace.has_spectra
+
     def _start_over(self) -> None:
-        assert self.workspace.map
-        self.hidden = frozenset()  # or a class would stay out of sight in the next sample
-        self._set_base(None)
-        self.set_band(default_band(self.workspace.map.wavenumber))
+        self.hidden, self._given = frozenset(), None  # or a class would stay out of sight in the next sample
+        self._repaint()
 
-    def _set_base(self, picture: Picture | None) -> None:
-        self.base = picture
+    def _follow_backdrops(self) -> None:
+        if self.beneath is Layer.MICROSCOPE and self.backdrops.has_microscope is False:
+            self.beneath = Layer.BAND
+            if self.layer is Layer.MICROSCOPE:
+                self.layer = Layer.BAND
+                self._repaint()
+        if self.beneath is Layer.MICROSCOPE:
+            self.backdrops.load_microscope()
         self.base_changed.emit()
-
-    def set_band(self, band: Band) -> None:
-        self.band = band
-        if (spectral_map := self.workspace.map) is None:
-            return
-
-        def work(job: Job) -> Picture:
-            for image in band_images(spectral_map, band):
-                if job.due():
-                    job.report(partial(self._set_base, layers.band_picture(image, band)))
-            return layers.band_picture(image, band)
-
-        self._lane.start(work, self._set_base)
 
     def _repaint(self) -> None:
         """Until there are particles, the layers that need them show the pixels' classes as those arrive."""
         analysis, pixels, limit = self.workspace.analysis, self.workspace.pixels, self.workspace.max_uncertainty
-        if self.layer is Layer.BAND or pixels is None or limit is None:
+        if self._given:
+            self.overlay = self._given.without(self.hidden)
+        elif self.layer in BACKDROPS:
             self.overlay = None
         elif analysis:
             self.overlay = layers.overlay(self.layer, analysis, self.hidden)
+        elif pixels is None or limit is None:
+            self.overlay = None
         elif self.layer is Layer.UNCERTAINTY:
             self.overlay = layers.uncertainty_picture(pixels)
         else:
@@ -73,7 +80,15 @@ class Display(QObject):
         self.overlay_changed.emit()
 
     def set_layer(self, layer: Layer) -> None:
-        self.layer = layer
+        """Of the band image and the microscope's picture, the one chosen last lies beneath the other layers."""
+        self.layer, self._given = layer, None
+        if layer in BACKDROPS:
+            self.beneath = layer
+            self._follow_backdrops()
+        self._repaint()
+
+    def set_picture(self, picture: Picture) -> None:
+        self._given = picture
         self._repaint()
 
     def set_hidden(self, name: str, hidden: bool) -> None:
@@ -86,15 +101,14 @@ class Display(QObject):
 
     def export_image(self, path: Path, layer: Layer, options: FigureOptions) -> None:
         """The whole map as the window would show this layer, whatever the window's size and zoom."""
-        spectral_map, analysis, band, opacity = self.workspace.map, self.workspace.analysis, self.band, self.opacity
+        spectral_map, analysis, made = self.workspace.map, self.workspace.analysis, self.backdrops.finished
         assert spectral_map
-        finished = None if self._lane.busy else self.base
+        beneath = self.beneath if self.offers(self.beneath) else None
+        options = replace(options, band=self.backdrops.band, beneath=beneath, opacity=self.opacity)
 
         def write() -> None:
-            from mpviewer.export.figure import blended, export_figure
+            from mpviewer.export.figure import export_layer
 
-            base = finished or layers.band_picture([*band_images(spectral_map, band)][-1], band)
-            picture = layers.overlay(layer, analysis, options.hidden) if analysis and layer is not Layer.BAND else base
-            export_figure(path, spectral_map, analysis, layer, picture, blended(picture, base, opacity), options)
+            export_layer(path, spectral_map, analysis, layer, options, made)
 
         self.workspace.export(path, write)

@@ -2,31 +2,34 @@
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
-from mpviewer.export.layers import ColourScale, ramp
+from mpviewer.export.layers import Picture, ramp
 from mpviewer.gui.display import Display
-from mpviewer.gui.theme import configured, swatch
-from mpviewer.materials import MATERIALS
+from mpviewer.gui.theme import configured, plain_tip, swatch
 
 
 class _ScaleBar(QWidget):
-    scale: ColourScale | None = None
+    """A picture's colour scale, or else the words about it."""
+
+    picture: Picture | None = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.scale:
-            line, width, align = self.fontMetrics().height() + 6, self.width() - 20, Qt.AlignmentFlag
-            colours = ramp(self.scale.colours)[:255].tobytes()
-            with QPainter(self) as painter:
-                painter.drawText(QRect(10, 8, width, line), align.AlignLeft, self.scale.title)
+        line, width, align = self.fontMetrics().height() + 6, self.width() - 20, Qt.AlignmentFlag
+        with QPainter(self) as painter:
+            if self.picture and (scale := self.picture.scale):
+                colours = ramp(scale.colours)[:255].tobytes()
+                painter.drawText(QRect(10, 8, width, line), align.AlignLeft, scale.title)
                 painter.drawImage(
                     QRect(10, 8 + line, width, 18), QImage(colours, 255, 1, QImage.Format.Format_RGBA8888)
                 )
-                painter.drawText(QRect(10, 30 + line, width, line), align.AlignLeft, f"{self.scale.low:.3g}")
-                painter.drawText(QRect(10, 30 + line, width, line), align.AlignRight, f"{self.scale.high:.3g}")
+                painter.drawText(QRect(10, 30 + line, width, line), align.AlignLeft, f"{scale.low:.3g}")
+                painter.drawText(QRect(10, 30 + line, width, line), align.AlignRight, f"{scale.high:.3g}")
+            elif self.picture:
+                painter.drawText(self.rect().adjusted(10, 8, -10, 0), Qt.TextFlag.TextWordWrap, self.picture.about)
 
 
-class Legend(QStackedWidget):
+class Key(QStackedWidget):
     def __init__(self, display: Display) -> None:
         super().__init__()
         self._display, self._scale = display, _ScaleBar()
@@ -43,10 +46,10 @@ class Legend(QStackedWidget):
 
     def _show(self) -> None:
         picture = self._display.top
-        self._scale.scale = picture.scale if picture else None
+        self._scale.picture = picture
         self._scale.update()
-        self.setCurrentWidget(self.entries if picture and not picture.scale else self._scale)
-        legend = picture.legend if picture else ()
+        self.setCurrentWidget(self.entries if picture and picture.legend else self._scale)
+        legend, materials = picture.legend if picture else (), self._display.workspace.materials
         self.entries.blockSignals(True)
         self.entries.setHeaderLabels(["Legend", picture.counted if picture else ""])
         while self.entries.topLevelItemCount() > len(legend):
@@ -57,7 +60,7 @@ class Legend(QStackedWidget):
             item.setText(1, "" if entry.count is None else f"{entry.count:,}")
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setIcon(0, swatch(entry.colour))
-            item.setToolTip(0, MATERIALS[entry.name].title if entry.name in MATERIALS else entry.title)
+            item.setToolTip(0, plain_tip(materials[entry.name].title if entry.name in materials else entry.title))
             item.setData(0, Qt.ItemDataRole.UserRole, entry.name)
             item.setCheckState(
                 0, Qt.CheckState.Unchecked if entry.name in self._display.hidden else Qt.CheckState.Checked
@@ -66,3 +69,17 @@ class Legend(QStackedWidget):
 
     def _toggle(self, item: QTreeWidgetItem) -> None:
         self._display.set_hidden(item.data(0, Qt.ItemDataRole.UserRole), item.checkState(0) == Qt.CheckState.Unchecked)
+
+
+class Legend(QWidget):
+    """The keys of the map views, side by side as the views are."""
+
+    def __init__(self, display: Display) -> None:
+        super().__init__()
+        self._keys = QHBoxLayout(self)
+        self._keys.setContentsMargins(0, 0, 0, 0)
+        self.entries = self.add_key(display).entries
+
+    def add_key(self, display: Display) -> Key:
+        self._keys.addWidget(key := Key(display), 1)
+        return key

@@ -5,66 +5,77 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QApplication
 
 from mpviewer.export.layers import Picture
 from mpviewer.gui.display import Display
+from mpviewer.gui.drawing import Point, bounds
 from mpviewer.gui.map_marks import MapMarks
 from mpviewer.gui.selection import Pixel, Selection
 
-ARROWS = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1)}
+Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
+ARROWS = {Key.Key_Up: (-1, 0), Key.Key_Down: (1, 0), Key.Key_Left: (0, -1), Key.Key_Right: (0, 1)}
+SMALLEST_ZOOMED_SIDE = 30  # pixels
+SLENDEREST = 100  # length to width: a longer line of pixels is drawn thicker than it is, or it would not be seen
 
 
-class _Box(pg.ViewBox):
-    """Dragging pans, or while `marking` draws a rectangle."""
+class _Image(pg.ImageItem):
+    """A photograph is smoothed. The map's own pixels never are."""
 
-    marked = Signal(QRectF)
+    picture: Picture | None = None
 
-    def __init__(self) -> None:
-        super().__init__(invertY=True, enableMenu=False, lockAspect=True)
-        self.marking = False
+    def show_picture(self, picture: Picture | None) -> None:
+        self.setVisible(picture is not None)
+        if picture and picture is not self.picture:
+            self.setImage(picture.rgba, autoLevels=False)
+            left, top, right, bottom = picture.edges
+            self.setRect(left, top, right - left, bottom - top)
+        self.picture = picture
 
-    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        if not self.marking:
-            super().mouseDragEvent(event, axis)
-            return
-        event.accept()
-        self.updateScaleBox(event.buttonDownPos(), event.pos())
-        if event.isFinish():
-            self.rbScaleBox.hide()
-            self.marked.emit(QRectF(self.mapToView(event.buttonDownPos()), self.mapToView(event.pos())).normalized())
+    def paint(self, painter: QPainter, *details: object) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, bool(self.picture and self.picture.extent))
+        super().paint(painter, *details)
 
 
 class MapView(pg.GraphicsView):
     """Pixel (row, column) spans x from column to column + 1, and y from row to row + 1, downward."""
 
     hovered = Signal(object)  # a pixel, or None
-    marking_changed = Signal(bool)
 
-    def __init__(self, display: Display, selection: Selection) -> None:
+    def __init__(self, display: Display, selection: Selection, leader: "MapView | None" = None) -> None:
+        """A view with a `leader` keeps the same centre and scale as it, whichever of the two is moved."""
         super().__init__()
         self._workspace, self._display, self._selection = display.workspace, display, selection
+        self._drawing, self._leader = display.drawing, leader
         self._marks, self._fitted = MapMarks(display, selection), True
-        self.box = _Box()
+        self._pressed: QPointF | None = None  # where the button went down, while drawing
+        self.box = pg.ViewBox(invertY=True, enableMenu=False, lockAspect=True)
         self.setCentralItem(self.box)
-        self.setAccessibleName("Map")
+        self.setAccessibleName("Second map" if leader else "Map")
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
-        self.base, self.overlay = (pg.ImageItem(axisOrder="row-major") for _ in range(2))
+        for widget in (self, self.viewport()):
+            widget.setAcceptDrops(False)  # so that a dropped file reaches the window
+        self.base, self.overlay = (_Image(axisOrder="row-major") for _ in range(2))
         for image in (self.base, self.overlay):
             self.box.addItem(image)
-        self.box.marked.connect(self._mark)
-        self.box.sigRangeChangedManually.connect(self._leave_fit)
-        self.box.sigResized.connect(self._keep_fit)
         self.scene().sigMouseClicked.connect(self._click)
         self.scene().sigMouseMoved.connect(self._hover)
-        self._workspace.opened.connect(self.fit)
-        self._workspace.opened.connect(self.stop_marking)
-        self._workspace.rescaled.connect(self.fit)
         for signal in (display.base_changed, display.overlay_changed, display.style_changed):
             signal.connect(self._show)
-        selection.moved.connect(self._follow)
-        selection.pins_changed.connect(self.viewport().update)
-        self._shown: dict[pg.ImageItem, Picture | None] = {}
+        for signal in (selection.moved, selection.pins_changed, self._drawing.moved):
+            signal.connect(self.viewport().update)
+        self._drawing.toggled.connect(self._show_drawing)
+        if leader:
+            leader.box.sigRangeChanged.connect(self._keep_up)
+            self.box.sigResized.connect(self._keep_up)
+            self.box.sigRangeChangedManually.connect(self._lead)
+        else:
+            self.box.sigRangeChangedManually.connect(self._leave_fit)
+            self.box.sigResized.connect(self._keep_fit)
+            self._workspace.opened.connect(self.fit)
+            self._workspace.rescaled.connect(self.fit)
+            selection.moved.connect(self._follow_selection)
         self.setBackground(self.palette().base().color())
 
     def changeEvent(self, event: QEvent) -> None:
@@ -73,11 +84,8 @@ class MapView(pg.GraphicsView):
         super().changeEvent(event)
 
     def _show(self) -> None:
-        for image, picture in ((self.base, self._display.base), (self.overlay, self._display.overlay)):
-            image.setVisible(picture is not None)
-            if picture and picture is not self._shown.get(image):
-                image.setImage(picture.rgba, autoLevels=False)
-            self._shown[image] = picture
+        self.base.show_picture(self._display.base)
+        self.overlay.show_picture(self._display.overlay)
         self.overlay.setOpacity(self._display.opacity)
         self.viewport().update()
 
@@ -88,7 +96,9 @@ class MapView(pg.GraphicsView):
         if spectral_map := self._workspace.map:
             rows, columns, _ = spectral_map.shape
             width, height = spectral_map.pixel_size_um or (1, 1)
-            self.box.setAspectLocked(True, width / height)
+            across, down = columns * width, rows * height
+            stretch = max(1, down / across / SLENDEREST) / max(1, across / down / SLENDEREST)
+            self.box.setAspectLocked(True, stretch * width / height)
             self.box.setRange(QRectF(0, 0, columns, rows), padding=0.015)
             self._fitted = True
 
@@ -99,24 +109,49 @@ class MapView(pg.GraphicsView):
         if self._fitted:
             self.fit()
 
+    def _match(self, other: "MapView") -> None:
+        if other.box.width() and other.box.height():
+            seen = other.box.viewRect()
+            wanted = QRectF(seen)
+            wanted.setWidth(seen.width() * self.box.width() / other.box.width())
+            wanted.setHeight(seen.height() * self.box.height() / other.box.height())
+            wanted.moveCenter(seen.center())
+            self.box.setAspectLocked(True, other.box.state["aspectLocked"])
+            self.box.setRange(wanted, padding=0)
+
+    def _keep_up(self) -> None:
+        assert self._leader
+        self._match(self._leader)
+
+    def _lead(self) -> None:
+        assert self._leader
+        self._leader._leave_fit()
+        self._leader._match(self)
+
     def zoom(self, factor: float) -> None:
         pixel = self._selection.pixel
         self._fitted = False
         self.box.scaleBy((1 / factor, 1 / factor), pixel and QPointF(pixel[1] + 0.5, pixel[0] + 0.5))
 
     def zoom_to_selection(self) -> None:
+        """To the whole of its particle, however long and thin, with some filter round it."""
         if pixel := self._selection.pixel:
-            particle = self._selection.particle
-            half = max(15.0, 2.5 * particle.pixels**0.5 if particle else 0)
+            analysis, particle = self._workspace.analysis, self._selection.particle
+            top, left, bottom, right = (
+                bounds(analysis.all_particle_id == particle.id) if analysis and particle else pixel * 2
+            )
+            area = QRectF(0, 0, *(max(SMALLEST_ZOOMED_SIDE, 2.0 * side) for side in (right - left, bottom - top)))
+            area.moveCenter(QPointF(left + right + 1, top + bottom + 1) / 2)
             self._fitted = False
-            self.box.setRange(QRectF(pixel[1] + 0.5 - half, pixel[0] + 0.5 - half, 2 * half, 2 * half), padding=0)
+            self.box.setRange(area, padding=0)
 
-    def _follow(self) -> None:
+    def _bring_into_view(self, point: Point) -> None:
+        if not (seen := self.box.viewRect()).contains(*point):
+            self.box.translateBy(QPointF(*point) - seen.center())
+
+    def _follow_selection(self) -> None:
         if pixel := self._selection.pixel:
-            centre, seen = QPointF(pixel[1] + 0.5, pixel[0] + 0.5), self.box.viewRect()
-            if not seen.contains(centre):
-                self.box.translateBy(centre - seen.center())
-        self.viewport().update()
+            self._bring_into_view((pixel[1] + 0.5, pixel[0] + 0.5))
 
     def _pixel_at(self, scene_point: QPointF) -> Pixel | None:
         point, spectral_map = self.box.mapSceneToView(scene_point), self._workspace.map
@@ -124,7 +159,7 @@ class MapView(pg.GraphicsView):
         return (int(point.y()), int(point.x())) if inside else None
 
     def _click(self, event: Any) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (pixel := self._pixel_at(event.scenePos())):
+        if event.button() == LEFT and (pixel := self._pixel_at(event.scenePos())):
             self._selection.select(pixel)
 
     def _hover(self, scene_point: QPointF) -> None:
@@ -134,32 +169,70 @@ class MapView(pg.GraphicsView):
         self.hovered.emit(None)
         super().leaveEvent(event)
 
+    def _show_drawing(self) -> None:
+        self._pressed = None
+        self.viewport().setCursor(Qt.CursorShape.CrossCursor if self._drawing.purpose else Qt.CursorShape.ArrowCursor)
+        if self._drawing.purpose and not self._leader:
+            self.setFocus()
+            pixel, centre = self._selection.pixel, self.box.viewRect().center()
+            self._drawing.move_pen((pixel[1], pixel[0]) if pixel else (centre.x(), centre.y()))
+        self.viewport().update()
+
+    def _point(self, position: QPointF) -> Point:
+        point = self.box.mapSceneToView(self.viewportTransform().inverted()[0].map(position))
+        return point.x(), point.y()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._drawing.purpose and event.button() == LEFT:
+            self._pressed = event.position()
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is None:
+            if self._drawing.purpose:
+                self._drawing.move_pen(self._point(event.position()))
+            super().mouseMoveEvent(event)
+        elif self._drawing.freehand:
+            self._drawing.trace(self._point(event.position()))
+        elif (event.position() - self._pressed).manhattanLength() >= QApplication.startDragDistance():
+            for position in (self._pressed, event.position()):
+                self._drawing.trace(self._point(position))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is None or event.button() != LEFT:
+            super().mouseReleaseEvent(event)
+        elif self._drawing.freehand:
+            self._drawing.finish()
+        else:
+            self._pressed = None
+            self._drawing.move_pen(self._point(event.position()))
+            self._drawing.place_corner()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._drawing.purpose and event.button() == LEFT:
+            self._drawing.finish()
+        else:
+            super().mouseDoubleClickEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        """While something is drawn, its keys come before the window's shortcuts."""
+        overridden = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
+        if overridden and self._drawing.purpose and event.key() in (*ARROWS, *self._drawing.keys):  # type: ignore[attr-defined]
+            event.accept()
+            return True
+        return bool(super().event(event))
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if direction := ARROWS.get(Qt.Key(event.key())):
-            stride = 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
-            self._selection.step(stride * direction[0], stride * direction[1])
-        elif event.key() == Qt.Key.Key_Escape:
-            self.stop_marking()
+        key, drawing = Key(event.key()), self._drawing
+        stride = 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
+        down, right = (stride * np.array(ARROWS.get(key, (0, 0)))).tolist()
+        if drawing.purpose and key in drawing.keys:
+            drawing.keys[key]()
+        elif key in ARROWS and drawing.pen:
+            drawing.move_pen((drawing.pen[0] + right, drawing.pen[1] + down))
+            (self._leader or self)._bring_into_view(drawing.pen)
+        elif key in ARROWS:
+            self._selection.step(down, right)
         else:
             event.ignore()
-
-    def set_marking(self, marking: bool) -> None:
-        self.box.marking = marking
-        self.setFocus()
-        self.viewport().setCursor(Qt.CursorShape.CrossCursor if marking else Qt.CursorShape.ArrowCursor)
-        self.marking_changed.emit(marking)
-
-    def stop_marking(self) -> None:
-        self.set_marking(False)
-
-    def _mark(self, area: QRectF) -> None:
-        self.stop_marking()
-        if spectral_map := self._workspace.map:
-            rows, columns, _ = spectral_map.shape
-            if area.intersects(QRectF(0, 0, columns, rows)):
-                corners = np.clip(
-                    [area.top(), area.left(), area.bottom(), area.right()], 0, [rows - 1, columns - 1] * 2
-                )
-                self._workspace.set_bare_filter(
-                    (*self._workspace.settings.bare_filter, tuple(corners.astype(int).tolist()))
-                )

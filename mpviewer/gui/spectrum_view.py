@@ -1,28 +1,62 @@
-"""The selected spectrum as stored, with pinned ones, the class's template, and the evidence for the class."""
+"""The selected spectrum in the chosen form, with pinned ones, the class's template, and the evidence for the class."""
 
-from itertools import cycle
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, cycle
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter
+from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath
+from PySide6.QtWidgets import QGraphicsPathItem
 
+from mpviewer.analysis.spectrum_forms import Form, in_form
 from mpviewer.export.layers import Layer, class_title
-from mpviewer.formats.units import from_absorbance, with_gaps
+from mpviewer.formats.units import Unit, from_absorbance, to_absorbance, with_gaps
 from mpviewer.gui.display import Display
 from mpviewer.gui.selection import Selection
 from mpviewer.gui.theme import AGAINST, FOR, PIN_COLOURS
 from mpviewer.model.assignments import CHARACTERISTIC_BANDS
 
 HEADROOM = 0.3  # of the spectra's height, for the key and the bands' names
+GREY, FILTER_INK = "#808890", "#b39b6b"
 FAINTEST_EVIDENCE = 0.08  # of the strongest
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A further spectrum for the plot."""
+
+    name: str
+    wavenumber: np.ndarray
+    values: np.ndarray  # as stored
+    unit: Unit
+    colour: str | None = None  # None takes the next of the pins' colours
+    upper: np.ndarray | None = None  # with it, a shaded band from `values` up to this
+    fitted: bool = False  # stretched to the height of the selected spectrum
+
+
+def _shading(wavenumber: np.ndarray, one: np.ndarray, other: np.ndarray, colour: QColor) -> QGraphicsPathItem:
+    """Between two curves, with a polygon for each stretch in which both have values."""
+    path, known = QPainterPath(), np.isfinite(one + other)
+    for start, stop in np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2):
+        x, y = (np.append(a[start:stop], b[start:stop][::-1]) for a, b in ((wavenumber, wavenumber), (one, other)))
+        path.addPath(pg.arrayToQPath(x, y, finiteCheck=False))
+    item = QGraphicsPathItem(path)
+    item.setPen(Qt.PenStyle.NoPen)
+    item.setBrush(QColor(colour.red(), colour.green(), colour.blue(), 70))
+    return item
 
 
 class SpectrumView(pg.PlotWidget):
     def __init__(self, display: Display, selection: Selection) -> None:
         super().__init__(enableMenu=False)
         self._workspace, self._display, self._selection = display.workspace, display, selection
-        self.show_evidence = True
+        self.show_evidence, self.form = True, Form.STORED
+        self._traces: dict[str, list[Trace]] = {}
+        self.traced: list[pg.PlotCurveItem] = []
+        self._shadings: list[QGraphicsPathItem] = []
+        self._trace_key: list[tuple[str, QColor]] = []
         self.setAccessibleName("Spectrum")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
@@ -32,7 +66,7 @@ class SpectrumView(pg.PlotWidget):
         self._box.setMouseEnabled(y=False)
         self._box.sigXRangeChanged.connect(self._fit_height)
         self.hideButtons()
-        self.getAxis("left").setWidth(58)
+        self.getAxis("left").setWidth(68)
         self.template, self.curve = (pg.PlotCurveItem(connect="finite", antialias=True) for _ in range(2))
         self.pinned: list[pg.PlotCurveItem] = []
         self.band = pg.LinearRegionItem(brush=pg.mkBrush(128, 128, 128, 45), hoverBrush=pg.mkBrush(128, 128, 128, 80))
@@ -67,9 +101,9 @@ class SpectrumView(pg.PlotWidget):
         low, high = self._workspace.map.wavenumber[[0, -1]]
         self.band.blockSignals(True)
         self.band.setBounds((low, high))
-        self.band.setRegion(self._display.band)
+        self.band.setRegion(self._display.backdrops.band)
         self.band.blockSignals(False)
-        self.setLabels(left=self._workspace.map.unit.axis_title, bottom="Wavenumber (cm⁻¹)")
+        self.set_form(self.form)
         self._box.setLimits(xMin=low, xMax=high)
         self.fit()
 
@@ -78,7 +112,7 @@ class SpectrumView(pg.PlotWidget):
             self._box.setXRange(*self._workspace.map.wavenumber[[0, -1]], padding=0)
 
     def _band_dragged(self) -> None:
-        self._display.set_band(self.band.getRegion())
+        self._display.backdrops.set_band(self.band.getRegion())
         if self._display.layer is not Layer.BAND and self._display.opacity > 0.9:  # or nothing would be seen to change
             self._display.set_layer(Layer.BAND)
 
@@ -86,15 +120,80 @@ class SpectrumView(pg.PlotWidget):
         self.show_evidence = shown
         self.viewport().update()
 
+    def set_form(self, form: Form) -> None:
+        self.form = form
+        if spectral_map := self._workspace.map:
+            self.setLabels(left=form.axis_title(spectral_map.unit), bottom="Wavenumber (cm⁻¹)")
+            self._show_pins()
+            self._show()
+
+    def set_traces(self, group: str, traces: list[Trace]) -> None:
+        """In place of the group's earlier ones."""
+        self._traces[group] = traces
+        self._show_traces()
+        self._fit_height()
+
+    def _points(self, wavenumber: np.ndarray, values: np.ndarray, unit: Unit) -> tuple[np.ndarray, np.ndarray]:
+        """As stored means in the map's unit, also for a spectrum from another file."""
+        if (spectral_map := self._workspace.map) and unit is not spectral_map.unit:
+            absorbance, unit = to_absorbance(with_gaps(values), unit).clip(-10, 30), spectral_map.unit
+            values = from_absorbance(absorbance, unit)
+        return in_form(self.form, wavenumber, values, unit)
+
+    @staticmethod
+    def _set_points(curve: pg.PlotCurveItem, x: np.ndarray, y: np.ndarray) -> None:
+        curve.setData(*((x, y) if np.isfinite(y).any() else ([], [])), connect="finite")
+
     def _plot(self, curve: pg.PlotCurveItem, values: np.ndarray | None) -> None:
-        if (
-            values is None
-            or not self._workspace.map
-            or not np.isfinite(values := with_gaps(values).astype(float)).any()
-        ):
+        if values is None or not (spectral_map := self._workspace.map):
             curve.setData([], [])
         else:
-            curve.setData(self._workspace.map.wavenumber, values, connect="finite")
+            self._set_points(curve, *self._points(spectral_map.wavenumber, values, spectral_map.unit))
+
+    def _fitted(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """With the lowest and highest value of the selected spectrum, over the range that the two share."""
+        own_x, own_y = self.curve.getData()
+        if len(own_x):
+            own = own_y[(own_x >= x[0]) & (own_x <= x[-1]) & np.isfinite(own_y)]
+            shared = y[(x >= own_x[0]) & (x <= own_x[-1]) & np.isfinite(y)]
+            if len(own) and len(shared) and np.ptp(shared):
+                return own.min() + (y - shared.min()) * (np.ptp(own) / np.ptp(shared))
+        return y
+
+    def _surroundings(self) -> Iterator[Trace]:
+        """Of a selected particle."""
+        selection, spectral_map = self._selection, self._workspace.map
+        if spectral_map and selection.spread is not None:
+            low, high = selection.spread
+            yield Trace("middle half of its pixels", spectral_map.wavenumber, low, spectral_map.unit, GREY, high)
+        if spectral_map and selection.nearby_filter is not None:
+            yield Trace(
+                "nearby filter", spectral_map.wavenumber, selection.nearby_filter, spectral_map.unit, FILTER_INK
+            )
+
+    def _show_traces(self) -> None:
+        for item in (*self.traced, *self._shadings):
+            self.removeItem(item)
+        self.traced, self._shadings, self._trace_key, colours = [], [], [], cycle(PIN_COLOURS[::-1])
+        for trace in chain(self._surroundings(), *self._traces.values()):
+            colour, (x, y) = (
+                QColor(trace.colour or next(colours)),
+                self._points(trace.wavenumber, trace.values, trace.unit),
+            )
+            if trace.upper is None:
+                self.traced.append(curve := pg.PlotCurveItem(pen=colour, antialias=True))
+                self._set_points(curve, x, self._fitted(x, y) if trace.fitted else y)
+                self._trace_key.append(
+                    (f"— {trace.name}" + " (scaled)" * (trace.fitted and len(self.curve.getData()[0]) > 0), colour)
+                )
+            elif self.form in (Form.STORED, Form.ABSORBANCE):  # the derivative of a spread is no spread
+                self._shadings.append(
+                    _shading(x, y, self._points(trace.wavenumber, trace.upper, trace.unit)[1], colour)
+                )
+                self._trace_key.append((f"▒ {trace.name}", colour))
+        for item in (*self.traced, *self._shadings):
+            item.setZValue(-2)
+            self.addItem(item)
 
     def _ink(self, material: str) -> QColor:
         """The material's colour, moved just far enough from the background's lightness for a thin line to show."""
@@ -111,6 +210,7 @@ class SpectrumView(pg.PlotWidget):
         )
         if match:
             self.template.setPen(self._ink(match.material))
+        self._show_traces()
         self._fit_height()
 
     def _show_pins(self) -> None:
@@ -126,7 +226,7 @@ class SpectrumView(pg.PlotWidget):
     def _fit_height(self) -> None:
         """To the measured spectra in view. The template does not count, so the picture holds still when it arrives."""
         low, high = self._box.viewRange()[0]
-        curves = [curve.getData() for curve in (self.curve, *self.pinned)]
+        curves = [curve.getData() for curve in (self.curve, *self.pinned, *self.traced)]
         values = np.concatenate([y[(x >= low) & (x <= high) & np.isfinite(y)] for x, y in curves], dtype=float)
         if len(values):
             height = float(np.ptp(values)) or 1.0
@@ -156,6 +256,7 @@ class SpectrumView(pg.PlotWidget):
         key = [(f"— {selection.name}", self.palette().text().color())] if selection.spectrum is not None else []
         if inspection and (match := inspection.matches.get(inspection.material)):
             key.append((f"— {class_title(match.material)} template ({match.form})", self._ink(match.material)))
+        key += self._trace_key
         if self.show_evidence and inspection and inspection.evidence:
             key += [(f"■ for {class_title(inspection.material)}", QColor(FOR)), ("▨ against", QColor(AGAINST))]
         key += [("▌ band image", QColor("grey"))] * bool(key)

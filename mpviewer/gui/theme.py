@@ -1,5 +1,6 @@
 """Light and dark, and the small drawn things that views share."""
 
+import html
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
@@ -67,6 +68,11 @@ def plain_label(text: str = "", faint: bool = False, bold: bool = False, scale: 
     if faint:
         label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     return label
+
+
+def plain_tip(text: str) -> str:
+    """For `setToolTip`, which would otherwise take a name such as `<b>` for markup."""
+    return f"<p style='white-space:pre'>{html.escape(text)}</p>"
 
 
 @cache
