@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 from mpviewer.materials import OTHER, PLASTICS
 from mpviewer.model.classifier import Model, load_model
-from mpviewer.model.preprocessing import Normaliser, Resampler
+from mpviewer.model.preprocessing import normalised
 from mpviewer.training import calibration, open_set
 from mpviewer.training.library import Library, read_folder, read_set
 from mpviewer.training.recipe import prepare
@@ -29,8 +29,7 @@ def outputs(model: Model, spectra: torch.Tensor, measured: torch.Tensor) -> tupl
 
 
 def of_library(model: Model, library: Library) -> tuple[np.ndarray, np.ndarray]:
-    values, measured = Resampler(library.wavenumber, model.settings)(torch.from_numpy(library.absorbance))
-    return outputs(model, Normaliser(model.settings)(values, measured), measured)
+    return outputs(model, *normalised(library.wavenumber, library.absorbance, model.settings))
 
 
 def main() -> None:

@@ -49,12 +49,15 @@ class OpenMax:
             fits.append(weibull_min.fit(largest, floc=0))
         return cls(measure, tuple(tails), means, np.array(fits).T)
 
-    def doubt(self, activations: np.ndarray) -> np.ndarray:
-        """The top classes give up a part of their activation, by how far out the row lies, to an unknown class."""
+    def revised(self, activations: np.ndarray) -> np.ndarray:
+        """The top classes give up a part of their activation, by how far out the row lies, to a last, unknown one."""
         outlying = weibull_min.cdf(distances(activations, self.means, self.measure), *self.weibull)
         rank = (-activations).argsort(1).argsort(1)
         given_up = activations * outlying * (1 - rank / REVISED_CLASSES).clip(0)
-        return 1 - softmax(np.column_stack([activations - given_up, given_up.sum(1)]), 1)[:, :-1].max(1)
+        return np.column_stack([activations - given_up, given_up.sum(1)])
+
+    def doubt(self, activations: np.ndarray) -> np.ndarray:
+        return 1 - softmax(self.revised(activations), 1)[:, :-1].max(1)
 
 
 def search_openmax(

@@ -1,0 +1,86 @@
+"""The domain-adaptation paper's Table 5: from marine PE and PP to the standards, whose labels only score."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import torch
+from common import DATA, table
+from papers_common import spread, start
+
+from mpviewer.model.file import read_model_file, shipped_model_path
+from mpviewer.model.preprocessing import Preprocessing
+from mpviewer.training import loop
+from mpviewer.training.alignment import ALIGNMENTS, Towards
+from mpviewer.training.comparison.estimators import labelled_batches, logits, own_transformer, shuffled, with_mask
+from mpviewer.training.comparison.inputs import Coverage
+from mpviewer.training.comparison.methods import Choice
+from mpviewer.training.comparison.networks import band_transformer
+from mpviewer.training.library import read_set
+from mpviewer.training.scoring import Score
+
+# Title, epochs, and the published accuracy and F1 on the marine test set and on the standards.
+ADAPTATIONS = {
+    None: ("none", 5, "98.7, 98.7", "92.3, 92.0"),
+    "dann": ("DANN", 20, "99, 99", "92, 92"),
+    "dsan": ("DSAN", 5, "95, 95", "95, 95"),
+    "coral": ("Deep CORAL", 5, "99, 99", "94, 93.5"),
+}
+STARTS = {  # title and learning rate
+    "band-transformer": ("A token a band, from random weights", 1e-3),
+    "transformer": ("Our transformer, from random weights", 1e-3),
+    "pretrained": ("Our transformer, pretrained", 1e-4),
+}
+CLASSES, BATCH, SEEDS, BAND_STEP = ("PE", "PP"), 32, 10, 32.0
+SOURCE, MARINE, STANDARDS = (
+    read_set(DATA / f"{name}.npz")
+    for name in ("train/curtin_marine", "evaluate/curtin_marine_test", "evaluate/curtin_standards")
+)
+
+
+def adapted(path: Path, method: str, alignment: str | None, epochs: int, rate: float, seed: int) -> list[Score]:
+    """The last step's network on the marine test set and on the standards."""
+    model, choice = read_model_file(path), Choice(method, step=BAND_STEP)
+    prepare = choice.preparation(SOURCE, Coverage.of([SOURCE]), Preprocessing(**model.preprocessing))
+    source, marine, target = (prepare(each.wavenumber, each.absorbance) for each in (SOURCE, MARINE, STANDARDS))
+    torch.manual_seed(seed)
+    if method == "band-transformer":
+        network = band_transformer(source.shape[1], len(CLASSES))
+    else:
+        network = own_transformer(model, CLASSES, method == "pretrained")
+    targets = (with_mask(target[rows]) for rows in shuffled(len(target), BATCH, seed))
+    extra = alignment and Towards(network, ALIGNMENTS[alignment](network.head.in_features), targets)
+    batches = labelled_batches(source, np.searchsorted(CLASSES, SOURCE.material), BATCH, seed)
+    loop.fit(network, batches, epochs * len(source) // BATCH, rate, extra)
+    return [
+        Score(CLASSES, library.material, np.array(CLASSES)[logits(network, rows).argmax(1)], np.zeros(len(rows)))
+        for library, rows in ((MARINE, marine), (STANDARDS, target))
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    about = "the pretrained weights; the shipped ones have already seen the standards, without labels"
+    parser.add_argument("model", type=Path, nargs="?", default=shipped_model_path(), help=about)
+    args, memory = start(parser)
+    run = memory.cache(adapted)
+
+    def row(method: str, alignment: str | None) -> list[object]:
+        title, epochs, on_marine, on_standards = ADAPTATIONS[alignment]
+        runs = [run(args.model, method, alignment, epochs, STARTS[method][1], seed) for seed in range(SEEDS)]
+        marine, standards = zip(*runs, strict=True)
+        accuracy = [each.best_match for each in standards]
+        macro = np.median([each.macro()[1:] for each in standards], 0)
+        return [
+            *(title, on_marine, spread([each.best_match for each in marine]), on_standards, spread(accuracy)),
+            ", ".join(f"{100 * share:.1f}" for share in macro),
+            sum(share < 0.6 for share in accuracy),
+        ]
+
+    header = ["adaptation", "marine, published", "marine", "standards, published", "standards", "precision, recall, F1"]
+    for method, (title, _) in STARTS.items():
+        table(title, [*header, "runs under 60%"], (row(method, alignment) for alignment in ADAPTATIONS))
+
+
+if __name__ == "__main__":
+    main()
