@@ -65,6 +65,12 @@ class Entry(NamedTuple):
     who: str
     when: str  # ISO 8601, with the time zone
 
+    @property
+    def text(self) -> str:
+        """Such as "relabel 12, 14: PP"."""
+        what = f"{self.action} {', '.join(map(str, self.particles))}".strip()
+        return f"{what}: {self.detail}" if self.detail else what
+
 
 @dataclass(frozen=True)
 class Review:

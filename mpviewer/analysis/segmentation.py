@@ -93,8 +93,13 @@ def _evidence(pixels: Pixels) -> np.ndarray:
     return np.where(plastic & sure, pixels.best_match + np.uint8(2), no_plastic)
 
 
-def find_particles(pixels: Pixels) -> np.ndarray:
-    """(rows, columns) particle numbers from 1, in reading order; 0 is none. Strictness does not change them."""
+def find_particles(pixels: Pixels, separate: bool = False) -> np.ndarray:
+    """(rows, columns) particle numbers from 1, in reading order; 0 is none. Strictness does not change them.
+
+    Points that were measured `separate`ly are no neighbours on the filter, so each is a particle of its own.
+    """
+    if separate:
+        return (points := pixels.stands_out()).cumsum(dtype=np.int32).reshape(points.shape) * points
     region, count = ndimage.label(
         foreground(pixels.contrast, pixels.best_match == pixels.index(INVALID)), EIGHT_NEIGHBOURS
     )

@@ -10,7 +10,7 @@ from mpviewer.errors import InputError
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, nargs="?")
+    parser.add_argument("file", type=Path, nargs="?", help="a map, or a saved analysis (.h5)")
     options.add_map_options(parser)
     options.add_model(parser)
 

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from operator import attrgetter
 from pathlib import Path
@@ -115,13 +115,6 @@ def _opened(path: Path) -> Iterator[h5py.File]:
             raise
         except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError, OverflowError) as error:
             raise InputError("is not an mpviewer analysis, or is damaged", path) from error
-
-
-def is_analysis(path: Path) -> bool:
-    """As against a map, which may be HDF5 too."""
-    with suppress(OSError), path.open("rb") as raw, h5py.File(raw) as file:
-        return str(file.attrs.get("format")) == FORMAT
-    return False
 
 
 def read_summary(path: Path) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mpviewer.analysis.result import Settings
+from mpviewer.analysis.result import Analysis, Settings
 from mpviewer.errors import InputError
 from mpviewer.export import results
 from mpviewer.export.analysis_file import NewerFormatError, read_summary
@@ -146,3 +146,14 @@ def write_overview(out: Path, failed: Collection[Path]) -> None:
     about = ["notes", "file", "simulated", "model", "max_uncertainty", "edits"]
     write_csv(out / COUNTS, ["map", "particles", "plastic_particles", *materials, *about], counts())
     write_csv(out / ALL_PARTICLES, ["map", *PARTICLE_COLUMNS], particles())
+
+
+def refresh_beside(path: Path, analysis: Analysis) -> None:
+    """If an analysis was saved at `path` in a folder of results, the tables there and across folders follow it."""
+    folder, out = path.parent, path.parent.parent
+    if path.name == results.ANALYSIS and _stored_summary(folder):
+        results.write_readable(folder, analysis)
+        if (out / COUNTS).is_file() and (out / ALL_PARTICLES).is_file():
+            with (out / COUNTS).open(encoding="utf-8-sig", errors="replace", newline="") as file:
+                listed = {name for row in csv.reader(file) if row for name in (row[0], row[0].removeprefix("'"))}
+            write_overview(out, [each for each in out.iterdir() if each.name not in listed and each != folder])

@@ -83,9 +83,8 @@ def _process(job: Job, load_model: Callable[[], "Model"], progress: Progress, ad
     try:
         analysis = open_analysis(folder / results.ANALYSIS, source)
     except InputError as error:
-        cause = str(error).removeprefix(f"{error.path}: ")
         raise InputError(
-            f"{cause}; the reviewed work in {folder} is kept, so choose another --out", error.path
+            f"{error.cause}; the reviewed work in {folder} is kept, so choose another --out", error.path
         ) from None
     results.write_readable(folder, analysis)
     kept = "It keeps the model and settings that it was reviewed with. To classify it anew, choose another --out."

@@ -12,7 +12,6 @@ from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from mpviewer.gui import dialogs
 from mpviewer.gui.theme import THEMES, apply_theme
 from mpviewer.gui.window import Window
 from mpviewer.gui.workspace import Workspace
@@ -36,11 +35,12 @@ def running_window(model_path: Path | None, device: str) -> Iterator[Window]:
     application = QApplication(sys.argv[:1])
     collector = prepare(application)
     window = Window(Workspace(model_path, device))
-    sys.excepthook = lambda kind, error, trace: dialogs.show_error(window, error)
+    sys.excepthook = lambda kind, error, trace: window.show_error(error)
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
+        signal.signal(stop, lambda *_: QTimer.singleShot(0, window.stop))
     window.show()
     yield window
+    QTimer.singleShot(0, window.saving.offer_recovery)
     QTimer.singleShot(100, window.workspace.preload_model)
     application.exec()
     collector.timer.stop()

@@ -44,6 +44,7 @@ class Commands(QObject):
         self._toolbar()
         workspace, selection = self._workspace, window.selection
         workspace.opened.connect(self._remember)
+        workspace.document.changed.connect(self._remember)
         for signal in (
             *(workspace.analysed, workspace.model_loaded, workspace.opening.busy_changed),
             *(
@@ -88,25 +89,36 @@ class Commands(QObject):
     def has_analysis(self) -> bool:
         return self._workspace.analysis is not None
 
+    def has_spectra(self) -> bool:
+        return self._workspace.has_spectra
+
+    def _lacks_spectra(self) -> bool:
+        return self.has_map() and not self.has_spectra()
+
     def _file_menu(self) -> None:
         window, selection, menu = self._window, self._window.selection, self.menus["File"]
         self.add(menu, "&Open…", lambda: dialogs.ask_map(window, str(self.folder()), self._workspace.open), "Ctrl+O")
+        self.add(menu, "Open a saved a&nalysis…", window.saving.open_saved, "Ctrl+Shift+O")
         self.recent = menu.addMenu("Open &recent")
         self._list_recent()
         self.add(menu, "Open the simulated &demo", self._workspace.open_demo)
+        menu.addSeparator()
+        self.add(menu, "&Save", window.saving.save, "Ctrl+S", lambda: self._workspace.latest)
+        self.add(menu, "Save &as…", window.saving.save_as, "Ctrl+Shift+S", lambda: self._workspace.latest)
+        self.add(menu, "&Locate the map…", window.saving.locate_map, needs=self._lacks_spectra)
         menu.addSeparator()
         export = dialogs.ask_image_export
         self.add(menu, "Export &image…", lambda: export(window, window.display, self.stem()), "Ctrl+E", self.has_map)
         particles = partial(self._ask_csv, "particles", self.export_particles)
         self.add(menu, "Export &particles…", particles, "Ctrl+Shift+E", self.has_analysis)
         spectra = partial(self._ask_csv, "spectra", selection.export_spectra)
-        self.add(menu, "Export &spectra…", spectra, needs=lambda: selection.pins or selection.spectrum is not None)
+        self.add(menu, "Export sp&ectra…", spectra, needs=lambda: selection.pins or selection.spectrum is not None)
         menu.addSeparator()
         self.add(menu, "&Quit", window.close, "Ctrl+Q")
 
     def _analysis_menu(self) -> None:
         window, workspace, menu = self._window, self._workspace, self.menus["Analysis"]
-        self.add(menu, "&Classify again", workspace.classify, "F5", self.has_map)
+        self.add(menu, "&Classify again", workspace.classify, "F5", self.has_spectra)
         self.add(
             menu,
             "C&ancel",
@@ -126,20 +138,20 @@ class Commands(QObject):
         )
         self.add(menu, "&Default strictness", partial(workspace.set_max_uncertainty, None), needs=self.has_analysis)
         menu.addSeparator()
-        self.add(menu, "Mark &bare filter", self._mark, "B", self.has_map)
+        self.add(menu, "Mark &bare filter", self._mark, "B", self.has_spectra)
         self.add(
             menu,
             "&Forget marked filter",
             partial(workspace.set_bare_filter, ()),
-            needs=lambda: workspace.settings.bare_filter,
+            needs=lambda: workspace.settings.bare_filter and workspace.has_spectra,
         )
-        self.add(menu, "Pi&xel size…", self._ask_pixel_size, needs=self.has_map)
+        self.add(menu, "Pi&xel size…", self._ask_pixel_size, needs=self.has_spectra)
 
     def _toolbar(self) -> None:
         self.toolbar = bar = self._window.addToolBar("Tools")
         bar.setMovable(False)
         bar.toggleViewAction().setVisible(False)
-        bar.addAction(self.actions["Open"])
+        bar.addActions([self.actions["Open"], self.actions["Save"]])
         bar.addSeparator()
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -199,8 +211,9 @@ class Commands(QObject):
         return self.folder() / self._workspace.map.path.stem
 
     def _remember(self) -> None:
-        assert self._workspace.map
-        if not self._workspace.is_temporary(path := self._workspace.map.path):
+        workspace, origin = self._workspace, self._workspace.document.origin
+        path = origin.path if origin else workspace.map.path if workspace.map and workspace.has_spectra else None
+        if path and not workspace.is_temporary(path):
             self._stored.setValue("recent", list(dict.fromkeys([str(path), *self._recent_files()]))[:RECENT_FILES])
             self._list_recent()
 

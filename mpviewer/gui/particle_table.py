@@ -4,17 +4,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSpinBox, QTableView, QVBoxLayout, QWidget
 
-from mpviewer.analysis.particles import Particle
+from mpviewer.analysis.lessons import doubt
+from mpviewer.analysis.particles import FIBRE, Outline, Particle, Status
 from mpviewer.export.layers import class_title
 from mpviewer.gui.selection import Selection
 from mpviewer.gui.theme import configured, plain_label, swatch
 from mpviewer.materials import MATERIALS
 
 Index = QModelIndex | QPersistentModelIndex
-ALL, PLASTICS_ONLY = "All particles", "Plastics"
+ALL = "All particles"
+# Looked up once, since each repaint asks for every role of every cell in view.
+DISPLAY, DECORATION = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.DecorationRole
+ALIGNMENT, FONT = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.FontRole
+ONE_ROW = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
@@ -35,18 +42,40 @@ def _flags(particle: Particle) -> str:
     return ", ".join(name for name, raised in flags.items() if raised)
 
 
+def review_words(particle: Particle) -> str:
+    status = [particle.status] * (particle.status is not Status.UNREVIEWED)
+    return ", ".join(status + [particle.outline] * (particle.outline is not Outline.MODEL))
+
+
+DOUBT = Column("Doubt", "From 0 to 1: high where the vote was close or the model unsure", doubt, ".2f", 8)
 COLUMNS = (
     Column("No.", "The particle's number", lambda p: p.id, "d", 6),
-    Column("Material", "The majority vote of its pixels", lambda p: class_title(p.material), width=13),
-    Column("Vote", "The winner's share of the vote; not a probability", lambda p: p.vote_share, ".0%"),
-    Column("Uncert.", "Uncertainty, from 0 to 1", lambda p: p.uncertainty, ".2f", 9),
+    Column("Material", "Your answer, or else the vote of its pixels", lambda p: class_title(p.material), width=13),
+    Column("Review", "What you have decided, and whether you changed its outline", review_words, width=11),
+    DOUBT,
     Column("Max µm", "Feret maximum: its longest extent", lambda p: p.feret_max_um, ",.0f", 9),
     Column("Min µm", "Feret minimum: its narrowest extent", lambda p: p.feret_min_um, ",.0f", 9),
-    Column("Area µm²", "Area", lambda p: p.area_um2, ",.0f", 11),
+    Column("Max px", "Feret maximum: its longest extent, in pixels", lambda p: p.feret_max_px, ",.1f", 9),
+    Column("Min px", "Feret minimum: its narrowest extent, in pixels", lambda p: p.feret_min_px, ",.1f", 9),
+    Column("Shape", "A fibre is over three times as long as it is wide", lambda p: p.shape, width=10),
     Column("Flags", "Mostly noisy or saturated, or cut by the map's edge", _flags, width=11),
-    Column("Pixels", "Area in pixels", lambda p: p.pixels, ",d", 8),
+    Column("Model", "The model's answer: the vote of its pixels", lambda p: class_title(p.model_material), width=11),
+    Column("Vote", "The winner's share of the vote; not a probability", lambda p: p.vote_share, ".0%"),
+    Column("Uncert.", "Uncertainty, from 0 to 1", lambda p: p.uncertainty, ".2f", 9),
     Column("Runner-up", "Second in the vote", lambda p: p.runner_up and class_title(p.runner_up), width=12),
+    Column("Area µm²", "Area", lambda p: p.area_um2, ",.0f", 11),
+    Column("Fibre µm", "A fibre's length, along its curve", lambda p: p.fibre_length_um, ",.0f", 10),
+    Column("Mass µg", "An estimate, from its outline and a typical density", lambda p: p.mass_estimate_ug, ".3g", 10),
+    Column("Pixels", "Area in pixels", lambda p: p.pixels, ",d", 8),
+    Column("Note", "Your note", lambda p: p.note, width=24),
 )
+GROUPS: dict[str, Callable[[Particle], bool]] = {
+    ALL: lambda p: True,
+    "Plastics": lambda p: p.plastic,
+    "Fibres": lambda p: p.shape == FIBRE,
+    "Not reviewed": lambda p: p.status is Status.UNREVIEWED,
+    "Excluded": lambda p: p.status is Status.EXCLUDED,
+}
 
 
 class ParticleModel(QAbstractTableModel):
@@ -56,7 +85,8 @@ class ParticleModel(QAbstractTableModel):
         super().__init__(parent)
         self.rows: list[Particle] = []
         self.materials = MATERIALS
-        self._order = 0, Qt.SortOrder.AscendingOrder
+        self._order, self._struck_out = (0, Qt.SortOrder.AscendingOrder), QFont()
+        self._struck_out.setStrikeOut(True)
 
     def rowCount(self, parent: Index | None = None) -> int:
         return 0 if parent and parent.isValid() else len(self.rows)
@@ -73,14 +103,16 @@ class ParticleModel(QAbstractTableModel):
         return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role == Qt.ItemDataRole.DisplayRole:
+        if role == DISPLAY:
             column = COLUMNS[index.column()]
             value = column.value(self.rows[index.row()])
             return "" if value is None else format(value, column.form)
-        if role == Qt.ItemDataRole.DecorationRole and index.column() == 1:
+        if role == DECORATION and index.column() == 1:
             return swatch(self.materials[self.rows[index.row()].material].colour)
-        if role == Qt.ItemDataRole.TextAlignmentRole and COLUMNS[index.column()].form:
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if role == ALIGNMENT and COLUMNS[index.column()].form:
+            return RIGHT
+        if role == FONT and index.column() < 2 and self.rows[index.row()].status is Status.EXCLUDED:
+            return self._struck_out
         return None
 
     def set_rows(self, rows: list[Particle]) -> None:
@@ -134,7 +166,7 @@ class ParticleTable(QWidget):
         view.setTabKeyNavigation(False)
         view.setAlternatingRowColors(True)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        view.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         view.setSortingEnabled(True)
         view.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         view.verticalHeader().hide()
@@ -157,47 +189,63 @@ class ParticleTable(QWidget):
         )
         self.material.blockSignals(True)
         self.material.clear()
-        for name in dict.fromkeys([ALL, PLASTICS_ONLY, *(analysis.particle_counts() if analysis else ()), chosen]):
+        for name in dict.fromkeys([*GROUPS, *(analysis.particle_counts() if analysis else ()), chosen]):
             self.material.addItem(class_title(name), name)
         self.material.setCurrentIndex(self.material.findData(chosen))
         self.material.blockSignals(False)
         sized = bool(spectral_map and spectral_map.pixel_size_um)
         self.smallest.setSuffix(" µm" if sized else " pixels")
         for number, column in enumerate(COLUMNS):
-            self.view.setColumnHidden(number, "µm" in column.title and not sized)
+            self.view.setColumnHidden(number, (" px" if sized else " µ") in column.title)
         self._fill()
 
     def _fill(self) -> None:
-        particles = self._workspace.analysis.particles if self._workspace.analysis else ()
-        wanted, smallest = self.material.currentData(), self.smallest.value()
+        """Excluded particles stay in the list, struck out, so that they can be brought back."""
+        analysis, wanted, smallest = self._workspace.analysis, self.material.currentData(), self.smallest.value()
+        particles = list(filter(analysis.in_region, analysis.all_particles)) if analysis else []
+        listed = GROUPS.get(wanted, lambda particle: particle.material == wanted)
         rows = [
-            particle
-            for particle in particles
-            if (wanted in (ALL, particle.material) or (wanted == PLASTICS_ONLY and particle.plastic))
-            and (particle.feret_max_um or particle.pixels) >= smallest
+            each for each in particles if listed(each) and (each.feret_max_um or each.feret_max_px or 0) >= smallest
         ]
         self.model.materials = self._workspace.materials
         self.model.set_rows(rows)
-        self.total.setText(f"{len(rows):,} of {len(particles):,}" if self._workspace.analysis else "")
+        excluded = sum(particle.status is Status.EXCLUDED for particle in rows)
+        total = f"{len(rows):,} of {len(particles):,}" + f", {excluded:,} excluded" * bool(excluded)
+        self.total.setText(total if analysis else "")
 
     def _follow(self) -> None:
+        if self._following:
+            return
         particle = self._selection.particle
         row = next((row for row, listed in enumerate(self.model.rows) if particle and listed.id == particle.id), None)
         self._following = True
         if row is None:
             self.view.clearSelection()
         else:
-            self.view.setCurrentIndex(self.model.index(row, max(0, self.view.currentIndex().column())))
+            index = self.model.index(row, max(0, self.view.columnAt(0)))
+            self.view.selectionModel().setCurrentIndex(index, ONE_ROW)
         self._following = False
 
+    def _selected_rows(self) -> list[int]:
+        spans = self.view.selectionModel().selection().toList()
+        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+
+    def chosen(self) -> list[int]:
+        """The numbers of the selected particles."""
+        return [self.model.rows[row].id for row in self._selected_rows()]
+
     def _choose(self) -> None:
-        rows = self.view.selectionModel().selectedRows()
-        if rows and not self._following:
-            self._selection.select_particle(self.model.rows[rows[0].row()])
+        if not self._following and (rows := self._selected_rows()):
+            current, self._following = self.view.currentIndex().row(), True
+            self._selection.select_particle(self.model.rows[current if current in rows else rows[0]])
+            self._following = False
+
+    def sort_by_doubt(self) -> None:
+        self.view.sortByColumn(COLUMNS.index(DOUBT), Qt.SortOrder.DescendingOrder)
 
     def step(self, by: int) -> None:
         """Selects the next or the previous particle in the table's order."""
         if self.model.rows:
-            rows = self.view.selectionModel().selectedRows()
-            row = rows[0].row() + by if rows else min(by, 0)
+            rows = self._selected_rows()
+            row = rows[0] + by if rows else min(by, 0)
             self._selection.select_particle(self.model.rows[row % len(self.model.rows)])

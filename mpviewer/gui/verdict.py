@@ -1,16 +1,19 @@
 """What the model says of the selection: its answer, the likeliest classes and the library's second opinion."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
+from mpviewer.analysis.particles import Particle
 from mpviewer.analysis.pixels import PENDING
 from mpviewer.export.layers import QUALITY, class_title
+from mpviewer.gui.particle_table import review_words
 from mpviewer.gui.selection import Pixel, Selection
-from mpviewer.gui.theme import configured, plain_label, swatch
+from mpviewer.gui.theme import configured, plain_label, plain_tip, swatch
 from mpviewer.gui.workspace import Workspace
 from mpviewer.materials import FILTER, INVALID, UNKNOWN
 
 SHOWN = 3  # of the model's classes, and of the library's
+LONGEST_NOTE = 80
 
 
 def pixel_answer(workspace: Workspace, pixel: Pixel) -> tuple[str, str]:
@@ -26,12 +29,30 @@ def pixel_answer(workspace: Workspace, pixel: Pixel) -> tuple[str, str]:
     return title, ", ".join([f"uncertainty {pixels.uncertainty[pixel]:.2f}", *flags])
 
 
+def _particle_details(particle: Particle, workspace: Workspace) -> str:
+    """The model's word, and under it the analyst's."""
+    vote = [f"{particle.vote_share:.0%} of the vote", f"uncertainty {particle.uncertainty:.2f}"]
+    vote += [f"runner-up {class_title(particle.runner_up)}"] if particle.runner_up else []
+    lines = [f"Model: {class_title(particle.model_material)}, " * bool(particle.reviewed_at) + ", ".join(vote)]
+    if particle.reviewed_at:
+        done = (review_words(particle) or "edited").capitalize() + f" by {particle.reviewed_by}" * bool(
+            particle.reviewed_by
+        )
+        lines.append(f"{done}, {particle.reviewed_at[:16].replace('T', ' ')}")
+    if particle.note:
+        lines.append(f"Note: {particle.note[:LONGEST_NOTE]}" + "…" * (len(particle.note) > LONGEST_NOTE))
+    if workspace.analysis and not workspace.analysis.in_region(particle):
+        lines.append("Outside the region, so not counted")
+    return "\n".join(lines)
+
+
 class Verdict(QWidget):
     def __init__(self, selection: Selection) -> None:
         super().__init__()
         self._selection = selection
         self.answer, self.details = plain_label(bold=True, scale=1.25), plain_label(faint=True)
         self.details.setWordWrap(True)
+        self.details.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.classes = configured(QTreeWidget(), rootIsDecorated=False, accessibleName="Likeliest classes")
         self.classes.setHeaderLabels(["Class", "Model", "Hit quality"])
         header = self.classes.header()
@@ -54,8 +75,9 @@ class Verdict(QWidget):
         selection, particle = self._selection, self._selection.particle
         if selection.whole_particle and particle:
             title = f"Particle {particle.id}: {class_title(particle.material)}"
-            details = [f"{particle.vote_share:.0%} of the vote", f"uncertainty {particle.uncertainty:.2f}"]
-            details += [f"runner-up {class_title(particle.runner_up)}"] if particle.runner_up else []
+            details = [_particle_details(particle, selection.workspace)]
+        elif selection.region is not None:
+            title, details = "Drawn region", [selection.name]
         elif selection.pixel:
             title, detail = pixel_answer(selection.workspace, selection.pixel)
             details = [detail or "not classified yet"] + ([f"in particle {particle.id}"] if particle else [])
@@ -79,7 +101,7 @@ class Verdict(QWidget):
                     self.classes, [title, f"{chances[name]:.0%}", f"{match.quality:.2f}" if match else ""]
                 )
                 item.setIcon(0, swatch(self._selection.workspace.materials[name].colour))
-                item.setToolTip(0, self._selection.workspace.materials[name].title)
+                item.setToolTip(0, plain_tip(self._selection.workspace.materials[name].title))
                 item.setData(0, Qt.ItemDataRole.UserRole, name)
                 for column in (1, 2):
                     item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)

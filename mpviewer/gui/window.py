@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QPushButton, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
@@ -16,6 +16,10 @@ from mpviewer.gui.map_view import MapView
 from mpviewer.gui.model_menu import ModelMenu
 from mpviewer.gui.particle_table import ParticleTable
 from mpviewer.gui.report_menu import ReportMenu
+from mpviewer.gui.review_bar import ReviewBar
+from mpviewer.gui.review_menu import ReviewMenu
+from mpviewer.gui.reviewer import Reviewer
+from mpviewer.gui.saving import Saving
 from mpviewer.gui.selection import Selection
 from mpviewer.gui.single_spectra import SingleSpectra
 from mpviewer.gui.spectrum_view import SpectrumView
@@ -29,6 +33,8 @@ SIMULATED_NOTE = (
     "This filter is simulated from the model's own templates. It is not a measurement, and no test of accuracy."
 )
 NO_SIZE_NOTE = "The file gives no pixel size, so sizes are in pixels. Set it under Analysis > Pixel size."
+
+NO_MAP_NOTE = "This analysis is open without its map, so there are no spectra. Use File > Locate the map."
 
 
 def _split(orientation: Qt.Orientation, first: QWidget, second: QWidget, sizes: list[int]) -> QSplitter:
@@ -44,7 +50,7 @@ def _split(orientation: Qt.Orientation, first: QWidget, second: QWidget, sizes: 
 class Window(QMainWindow):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.workspace = workspace
+        self.workspace, self._stopping = workspace, False
         workspace.setParent(self)
         self.display, self.selection = Display(workspace), Selection(workspace)
         self.map_view, self.spectrum_view = (
@@ -57,7 +63,10 @@ class Window(QMainWindow):
             Verdict(self.selection),
         )
         self.status, self.notes = Status(workspace), plain_label()
+        self.saving, self.reviewer = Saving(self), Reviewer(self)
         self.commands, self._pages = Commands(self), QStackedWidget()
+        self.review_menu = ReviewMenu(self, self.reviewer)
+        self.review_bar = ReviewBar(self.reviewer, self.table, self.commands)
         self._pages.addWidget(self._welcome())
         self._pages.addWidget(self._workbench())
         self.view_menu, self.single_spectra = ViewMenu(self), SingleSpectra(self)
@@ -73,7 +82,9 @@ class Window(QMainWindow):
         self.table.activated.connect(self.map_view.zoom_to_selection)
         workspace.opened.connect(self._show_map)
         workspace.analysed.connect(self._show_notes)
-        workspace.failed.connect(self._show_error)
+        workspace.analysed.connect(self._show_title)
+        workspace.document.changed.connect(self._show_title)
+        workspace.failed.connect(self.show_error)
         workspace.unit_needed.connect(self._ask_unit)
 
     def _welcome(self) -> QWidget:
@@ -109,24 +120,33 @@ class Window(QMainWindow):
         layout = configured(QVBoxLayout(page), spacing=4)
         layout.setContentsMargins(6, 4, 6, 0)
         layout.addWidget(self.notes)
+        layout.addWidget(self.review_bar)
         layout.addWidget(_split(down, above, below, [540, 230]), 1)
         return page
 
+    def _show_title(self) -> None:
+        if spectral_map := self.workspace.map:
+            origin = self.workspace.document.origin
+            name = f"{spectral_map.name} – {origin.path.name}" if origin else spectral_map.name
+            self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – mpviewer")
+            self.setWindowModified(self.workspace.document.unsaved)
+
     def _show_map(self) -> None:
-        assert self.workspace.map
-        self.setWindowTitle(f"{self.workspace.map.name} – mpviewer".replace("[*]", "[*][*]"))
+        self._show_title()
         self._pages.setCurrentIndex(1)
         self.map_view.setFocus()
 
     def _show_notes(self) -> None:
         if spectral_map := self.workspace.map:
             notes = [SIMULATED_NOTE] * spectral_map.simulated + [NO_SIZE_NOTE] * (not spectral_map.pixel_size_um)
+            notes += [NO_MAP_NOTE] * (not self.workspace.has_spectra)
             self.notes.setText(
                 "  ".join([*notes, *(self.workspace.analysis or spectral_map).notes, self.workspace.refusal]).strip()
             )
             self.notes.setVisible(bool(self.notes.text()))
 
-    def _show_error(self, error: BaseException) -> None:
+    def show_error(self, error: BaseException) -> None:
+        self.saving.recovery.write()  # in case worse follows
         dialogs.show_error(self, error)
 
     def _ask_unit(self, path: Path) -> None:
@@ -146,7 +166,19 @@ class Window(QMainWindow):
             [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         )
 
+    def stop(self) -> None:
+        """Closes without a question, as when the system says so. Unsaved work is offered at the next start."""
+        self.saving.recovery.write()
+        self._stopping = True
+        self.close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._stopping:
+            if not self.saving.may_leave:
+                event.ignore()
+                self.saving.before_leaving(lambda: QTimer.singleShot(0, self, self.close))
+                return
+            self.saving.recovery.discard()
         QSettings().setValue("geometry", self.saveGeometry())
         self.hide()  # at once, even if a thread has to finish loading the model first
         self.workspace.close()

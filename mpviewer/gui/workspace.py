@@ -7,18 +7,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSettings, Signal
 
 import mpviewer
+from mpviewer.analysis import edits
 from mpviewer.analysis.absent_spectra import AbsentSpectra
 from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis, Region, Settings
+from mpviewer.analysis.sample import Sample
+from mpviewer.analysis.undoing import UndoStack
 from mpviewer.errors import InputError, describe
 from mpviewer.formats.opening import open_map
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.formats.units import UnitNeededError
+from mpviewer.gui.document import SUFFIX, Document, Origin
 from mpviewer.gui.jobs import Job, Lane
 from mpviewer.gui.preload import preload_torch
 from mpviewer.materials import MATERIALS, Material
@@ -34,6 +38,7 @@ class Workspace(QObject):
     analysed = Signal()  # `analysis` is new, changed or gone
     model_loaded = Signal()
     unit_needed = Signal(Path)
+    map_needed = Signal(str)  # why a saved analysis has opened without its map
     worked = Signal(str, float)  # what the `working` lane is doing, and the share of it that is done
     said = Signal(str)
     failed = Signal(object)
@@ -45,10 +50,14 @@ class Workspace(QObject):
         self.pixels: Pixels | None = None  # fills in while the model runs
         self.pixels_done = 0
         self.analysis: Analysis | None = None
-        self._last_finished: Analysis | None = None
+        self.latest: Analysis | None = None  # the same, but it stays, with its edits, while the map is classified again
+        self.undo_stack, self.document = UndoStack(), Document(self)
+        # Runs its argument once the open analysis may be given up. The window puts its question here.
+        self.before_leaving: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
+        self._limit_is_the_files = False
         self.refusal = ""  # why the model could not classify the map
         self.settings = Settings()
-        self._model_path, self.device, self._model_lock = model_path, device, threading.Lock()
+        self.model_path, self.device, self._model_lock = model_path, device, threading.Lock()
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._lanes: list[Lane] = []
         self.opening, self.classifying = self.lane("open"), self.lane("classify")
@@ -82,12 +91,16 @@ class Workspace(QObject):
             return self.model.file.calibration.max_uncertainty
         return self.settings.max_uncertainty
 
+    @property
+    def analyst(self) -> str:
+        return str(QSettings().value("analyst") or edits.login_name())
+
     def load_model(self, job: Job) -> "Model":
         """On a background thread: importing torch takes seconds."""
         with self._model_lock:
             if self.model is None:
                 preload_torch()
-                self.model = mpviewer.load_model(self._model_path, self.device)
+                self.model = mpviewer.load_model(self.model_path, self.device)
                 gc.freeze()  # torch's objects live for ever, and scanning them would stall the window
         job.report(self.model_loaded.emit)
         return self.model
@@ -111,7 +124,10 @@ class Workspace(QObject):
             self.classifying.start(self.load_model)
 
     def open(self, path: Path, unit: str | None = None, pixel_size_um: tuple[float, float] | None = None) -> None:
-        """If the file is refused, the open map and its analysis stay as they are."""
+        """A map or a saved analysis. If the file is refused, the open map and its analysis stay as they are."""
+        if path.suffix.lower() == SUFFIX:
+            self._open_saved(path, lambda analysis, origin: self.document.start_over(origin, analysis))
+            return
 
         def work(job: Job) -> SpectralMap | None:
             try:
@@ -120,7 +136,7 @@ class Workspace(QObject):
                 job.report(partial(self.unit_needed.emit, path))
                 return None
 
-        self.opening.start(work, self._show)
+        self._start_opening(work, self._show)
 
     def open_demo(self) -> None:
         self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="mpviewer-", ignore_cleanup_errors=True)
@@ -130,24 +146,86 @@ class Workspace(QObject):
             from mpviewer.training.scenes import write_demo
 
             if not path.exists():
-                write_demo(path, self._model_path, job.check)
+                write_demo(path, None, job.check)
             return open_map(path)
 
-        self.opening.start(work, self._show)
+        self._start_opening(work, self._show)
+
+    def _start_opening(self, work: Callable[[Job], Any], show: Callable[[Any], object]) -> None:
+        self.before_leaving(partial(self.opening.start, work, show))
+
+    def _open_saved(self, path: Path, adopt: Callable[[Analysis, Origin], object]) -> None:
+        def work(job: Job) -> tuple[Analysis, Origin, str]:
+            from mpviewer.export.analysis_file import read_analysis, with_its_map
+
+            origin, analysis = Origin.of(path), read_analysis(path)
+            try:
+                return with_its_map(analysis, path), origin, ""
+            except (InputError, OSError) as error:
+                return analysis, origin, describe(error)
+
+        def show(opened: tuple[Analysis, Origin, str]) -> None:
+            analysis, origin, trouble = opened
+            self._forget()
+            self.settings, self._limit_is_the_files = Settings(analysis.max_uncertainty, analysis.bare_filter), True
+            self.map, self.latest = analysis.map, analysis
+            adopt(analysis, origin)
+            self._show_saved(analysis)
+            if trouble:
+                self.map_needed.emit(trouble)
+
+        self._start_opening(work, show)
+
+    def _show_saved(self, analysis: Analysis) -> None:
+        if self.classifying.busy or self.model is None:  # stops a run; the model only explains spectra here
+            self.classifying.start(self.load_model)
+        self.map, self.pixels, self.analysis, self.refusal = analysis.map, None, None, ""
+        self.opened.emit()
+        self._set(analysis)
+
+    def recover(self, copy: Path, origin: Origin | None, done: Callable[[], object]) -> None:
+        """Opens the copy that a crash has left, as unsaved changes to `origin`."""
+
+        def adopt(analysis: Analysis, _: Origin) -> None:
+            self.document.start_over(origin, None)
+            done()
+
+        self._open_saved(copy, adopt)
+
+    def locate_map(self, path: Path) -> None:
+        """Gives an analysis that is open without its map the spectra in `path`, if that is the same map."""
+        analysis = self.latest
+        assert analysis
+
+        def work(job: Job) -> Analysis:
+            from mpviewer.export.analysis_file import with_map
+
+            return with_map(analysis, path)
+
+        self.opening.start(work, self._show_saved)
 
     def is_temporary(self, path: Path) -> bool:
         return self._scratch is not None and path.is_relative_to(self._scratch.name)
 
+    def _forget(self) -> None:
+        self.map, self.pixels, self.analysis, self.latest = None, None, None, None
+        self.settings = Settings(None if self._limit_is_the_files else self.settings.max_uncertainty)
+        self._limit_is_the_files = False
+        self.undo_stack.clear()
+        self.document.start_over(None, None)
+
     def _show(self, spectral_map: SpectralMap | None) -> None:
         if spectral_map:
-            self.map, self.pixels, self.analysis, self._last_finished = spectral_map, None, None, None
-            self.settings = replace(self.settings, bare_filter=())
+            self._forget()
+            self.map = spectral_map
             self.opened.emit()
             self.classify()
 
     def classify(self) -> None:
-        if (spectral_map := self.map) is None:
+        """The edits carry over to the new result."""
+        if (spectral_map := self.map) is None or not self.has_spectra:
             return
+        earlier = self.latest
         settings, self.pixels, self.pixels_done, self.analysis = self.settings, None, 0, None
         self.refusal = ""
 
@@ -156,13 +234,21 @@ class Workspace(QObject):
                 if job.due():
                     job.report(partial(self._progress, pixels, done))
 
-            return mpviewer.analyse(spectral_map, self.load_model(job), settings, progress)
+            from mpviewer.analysis.carrying import carried_over
 
-        self.classifying.start(work, self._finish)
+            fresh = mpviewer.analyse(spectral_map, self.load_model(job), settings, progress)
+            return carried_over(earlier, fresh) if earlier else fresh
+
+        def done(analysis: Analysis) -> None:
+            self.undo_stack.undone.clear()  # their particles' numbers may have gone to others
+            self._finish(analysis)
+
+        self.classifying.start(work, done)
         self.analysed.emit()
 
     def _refused(self, error: BaseException) -> None:
         self.refusal = f"Not classified. {describe(error)}" if isinstance(error, InputError | OSError) else ""
+        self._fall_back()
         self.analysed.emit()
 
     def _progress(self, pixels: Pixels, done: int) -> None:
@@ -170,31 +256,71 @@ class Workspace(QObject):
         self.progressed.emit()
 
     def _finish(self, analysis: Analysis) -> None:
-        self.pixels, self.analysis, self._last_finished = analysis.pixels, analysis, analysis
-        self.set_max_uncertainty(self.settings.max_uncertainty)
+        if (limit := self.max_uncertainty) is not None and limit != analysis.max_uncertainty:
+            analysis = analysis.with_max_uncertainty(limit)
+        self._set(analysis)
+
+    def _set(self, analysis: Analysis) -> None:
+        self.pixels, self.analysis, self.latest = analysis.pixels, analysis, analysis
+        self.analysed.emit()
+
+    def _fall_back(self) -> None:
+        """If the map had been analysed before, that analysis comes back, with the settings that it was made with."""
+        if (last := self.latest) and not self.analysis:
+            self.settings = replace(self.settings, bare_filter=last.bare_filter)
+            if last.map is not self.map:
+                self.map = last.map
+                self.rescaled.emit()
+            self._finish(last)
 
     def cancel(self) -> None:
-        """If the map had been analysed before, that analysis comes back."""
         self.opening.cancel()
         self.classifying.cancel()
         self.working.cancel()
-        if (last := self._last_finished) and last.map is self.map and not self.analysis:
-            self.settings = replace(self.settings, bare_filter=last.bare_filter)
-            self._finish(last)
+        self._fall_back()
+
+    def edit(self, change: Callable[..., Analysis], *details: Any) -> bool:
+        """Applies one of `analysis.edits`, and says whether it was done."""
+        if not (analysis := self.analysis) or self.opening.busy:
+            self.said.emit("Nothing was changed, because the analysis is not ready.")
+            return False
+        try:
+            edited = change(analysis, *details, who=self.analyst)
+        except InputError as error:
+            self.said.emit(str(error))
+            return False
+        self.undo_stack.record(analysis)
+        self._set(edited)
+        self.said.emit(f"Done: {edited.review.history[-1].text}"[:200])
+        return True
+
+    def set_sample(self, sample: Sample) -> None:
+        if not (self.analysis and sample == self.analysis.sample):
+            self.edit(edits.describe, sample)
+
+    def undo(self) -> None:
+        if self.analysis and self.undo_stack.before and not self.opening.busy:
+            self.said.emit(f"Undone: {self.analysis.review.history[-1].text}"[:200])
+            self._set(self.undo_stack.undo(self.analysis))
+
+    def redo(self) -> None:
+        if self.analysis and self.undo_stack.undone and not self.opening.busy:
+            self._set(self.undo_stack.redo(self.analysis))
 
     def set_max_uncertainty(self, limit: float | None) -> None:
         """None goes back to the model's own limit."""
         self.settings = replace(self.settings, max_uncertainty=limit)
-        if self.analysis and self.max_uncertainty is not None:
-            self.analysis = self.analysis.with_max_uncertainty(self.max_uncertainty)
-        self.analysed.emit()
+        if self.analysis:
+            self._finish(self.analysis)
+        else:
+            self.analysed.emit()
 
     def set_bare_filter(self, regions: tuple[Region, ...]) -> None:
         self.settings = replace(self.settings, bare_filter=regions)
         self.classify()
 
     def set_pixel_size(self, pixel_size_um: tuple[float, float]) -> None:
-        if self.map:
+        if self.map and self.has_spectra:
             self.map = replace(self.map, pixel_size_um=pixel_size_um)
             self.rescaled.emit()
             self.classify()  # what counts as filter depends on its size

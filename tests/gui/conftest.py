@@ -4,29 +4,41 @@ import threading
 import pytest
 from PySide6.QtCore import QSettings
 
+from mpviewer.gui import recovery
 from mpviewer.gui.application import prepare
 from mpviewer.gui.window import Window
 from mpviewer.gui.workspace import Workspace
 
 
 @pytest.fixture
-def window(qapp, qtbot, model, tmp_path):
+def make_window(qapp, qtbot, model, tmp_path, monkeypatch):
+    monkeypatch.setattr(recovery, "recovery_folder", lambda: tmp_path / "recovery")
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
-    collector = prepare(qapp)
-    window = Window(Workspace(device="cpu"))
-    window.workspace.model = model
-    with qtbot.waitActive(window):
-        window.show()
-        window.activateWindow()
-    yield window
-    window.close()
-    window.deleteLater()
+    collector, windows = prepare(qapp), []
+
+    def make():
+        windows.append(window := Window(Workspace(device="cpu")))
+        window.workspace.model = model
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        return window
+
+    yield make
+    while windows:
+        windows[-1].stop()
+        windows.pop().deleteLater()
     qtbot.wait(1)
     collector.timer.stop()
     gc.collect()
     gc.enable()
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith("mpviewer")]
+
+
+@pytest.fixture
+def window(make_window):
+    return make_window()
 
 
 @pytest.fixture

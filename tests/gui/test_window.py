@@ -177,7 +177,7 @@ def test_the_map_fills_in_and_cancel_stops_it(window, qtbot, settle, small_map, 
     window.workspace.open(small_map.path)
     qtbot.waitUntil(lambda: window.workspace.pixels_done > 0, timeout=30000)
     assert 0 < (window.display.overlay.rgba[..., 3] > 0).mean() < 1
-    assert 0 < window.status.progress.value() < window.status.progress.maximum() == 1500
+    assert 0 < window.status.progress.value() < window.status.progress.maximum()
     qtbot.mouseClick(window.status.cancel, LEFT)
     gate.set()
     qtbot.wait(200)

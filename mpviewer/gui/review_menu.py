@@ -1,0 +1,157 @@
+"""The Edit menu, with the small dialogs that its commands need."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSettings, Qt
+from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit
+
+from mpviewer.analysis import edits
+from mpviewer.analysis.lessons import named_by_analyst
+from mpviewer.analysis.particles import Status
+from mpviewer.export.layers import class_title
+from mpviewer.gui import dialogs
+from mpviewer.gui.reviewer import LimitFit, Reviewer
+from mpviewer.gui.theme import configured, swatch
+from mpviewer.materials import UNKNOWN
+
+if TYPE_CHECKING:
+    from mpviewer.gui.window import Window
+
+SUGGESTED = 5
+FITTED = """Limit for unknown: {:.2f}, where it is now {:.2f}.
+
+On particles left out of the fit, it names {:.0%} of known materials rightly and declines {:.0%} of the unknown ones. \
+If you reviewed only the doubtful particles, these shares are lower than the map's.
+
+Use this limit?"""
+
+
+class ReviewMenu(QObject):
+    def __init__(self, window: "Window", reviewer: Reviewer) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._reviewer = window, window.workspace, reviewer
+        workspace, commands, stack = window.workspace, window.commands, window.workspace.undo_stack
+        menu, ready = commands.menus["Edit"], commands.has_analysis
+        add = partial(commands.add, menu)
+
+        def chosen() -> bool:
+            return window.selection.particle is not None
+
+        self._undo = add("&Undo", reviewer.undo, "Ctrl+Z", lambda: ready() and stack.before)
+        self._redo = add("&Redo", reviewer.redo, "Ctrl+Y Ctrl+Shift+Z", lambda: ready() and stack.undone)
+        menu.addSeparator()
+        self._queue = add("Re&view", reviewer.toggle_queue, "R", lambda: ready() or reviewer.walking)
+        self._queue.setCheckable(True)
+        self._queue.setToolTip("Walk through the particles, the most doubtful first (R)")
+        commands.toolbar.insertAction(commands.toolbar_gap, self._queue)
+        add("&Accept", reviewer.accept, "A", chosen)
+        add("Re&label…", self._ask_label, "L", chosen)
+        self._again = add(
+            "Relabel as last time",
+            lambda: reviewer.relabel(reviewer.last_label),
+            "Shift+L",
+            lambda: chosen() and reviewer.last_label,
+        )
+        add("E&xclude", reviewer.exclude, "X", chosen)
+        add("&Back to the model's answer", lambda: workspace.edit(edits.reset, reviewer.chosen), "Shift+X", chosen)
+        add("No&te…", self._ask_note, "T", chosen)
+        menu.addSeparator()
+        add("&Merge", reviewer.merge, "M", ready)
+        add("&Split", reviewer.split, "S", ready)
+        add("&Draw a missed particle", reviewer.add, "D", ready)
+        add("Count only a re&gion", reviewer.limit, "Shift+D", ready)
+        add("Count the &whole map", partial(workspace.edit, edits.limit, None), needs=self._is_limited)
+        menu.addSeparator()
+        add("Save reviewed particles as a l&ibrary…", self._ask_library, needs=self._can_teach)
+        add("&Fit the limit for unknown…", partial(reviewer.fit_limit, self._offer_limit), needs=self._can_fit)
+        menu.addSeparator()
+        add("&History of edits", self._show_history, needs=ready)
+        add("Your &name…", self._ask_name)
+        reviewer.changed.connect(commands.refresh)
+        for signal in (workspace.analysed, reviewer.changed):
+            signal.connect(self._refresh)
+
+    def _is_limited(self) -> bool:
+        return bool(self._workspace.analysis and self._workspace.analysis.review.region)
+
+    def _has_names(self) -> bool:
+        marks = self._workspace.analysis.review.marks.values() if self._workspace.analysis else ()
+        return any(mark.status in (Status.ACCEPTED, Status.RELABELLED) for mark in marks)
+
+    def _can_teach(self) -> bool:
+        return self._workspace.has_spectra and self._has_names()
+
+    def _can_fit(self) -> bool:
+        return not self._workspace.working.busy and self._has_names()
+
+    def _refresh(self) -> None:
+        analysis, stack, label = self._workspace.analysis, self._workspace.undo_stack, self._reviewer.last_label
+        self._undo.setText(f"&Undo {analysis.review.history[-1].action}" if analysis and stack.before else "&Undo")
+        self._redo.setText(f"&Redo {stack.undone[-1].history[-1].action}" if stack.undone else "&Redo")
+        self._again.setText(f"Relabel as {class_title(label).replace('&', '&&') or 'last time'}")
+        self._queue.setChecked(self._reviewer.walking)
+
+    def _ask_label(self) -> None:
+        """The likeliest other names have digits, and the class whose template is on show comes first."""
+        analysis, particle, seen = (
+            self._workspace.analysis,
+            self._window.selection.particle,
+            self._window.selection.inspection,
+        )
+        assert analysis and particle
+        labels, menu = edits.labels(analysis), QMenu(self._window)
+        ranked = [seen.material] if seen else []
+        ranked += [particle.best_match, particle.model_material, particle.runner_up]
+        ranked += [*list(seen.probability)[:2], *seen.matches] if seen else []
+        likely = [name for name in dict.fromkeys(ranked) if name in labels and name not in (particle.material, UNKNOWN)]
+
+        def offer(into: QMenu, name: str, key: str = "") -> None:
+            material, title = analysis.materials[name], class_title(name)
+            text = title if title == material.title else f"{title} – {material.title}"
+            action = into.addAction(swatch(material.colour), key + text.replace("&", "&&"))
+            action.triggered.connect(lambda: self._reviewer.relabel(name))
+
+        for number, name in enumerate(likely[:SUGGESTED], 1):
+            offer(menu, name, f"&{number}  ")
+        offer(menu, UNKNOWN, "&0  ")
+        menu.addSeparator()
+        for title, plastic in (("&Plastics", True), ("&Not plastics", False)):
+            group = menu.addMenu(title)
+            for name in labels:
+                if analysis.materials[name].plastic == plastic and name != UNKNOWN:
+                    offer(group, name)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.popup(self._window.table.mapToGlobal(self._window.table.rect().topLeft()))
+        menu.setActiveAction(menu.actions()[0])
+
+    def _ask_note(self) -> None:
+        numbers, particle = self._reviewer.chosen, self._window.selection.particle
+        assert particle
+        note = QLineEdit(particle.note)
+        note.setMinimumWidth(360)
+        about = f"On {len(numbers):,} particles." if len(numbers) > 1 else f"On particle {particle.id}."
+        write = partial(self._workspace.edit, edits.annotate, numbers)
+        dialogs.ask(self._window, "Note", about, {"&Note": note}, lambda: write(note.text().strip()))
+
+    def _ask_name(self) -> None:
+        name, text = QLineEdit(self._workspace.analyst), "Your edits from now on are recorded under this name."
+        remember = partial(QSettings().setValue, "analyst")
+        dialogs.ask(self._window, "Your name", text, {"&Name": name}, lambda: remember(name.text().strip()))
+
+    def _ask_library(self) -> None:
+        assert self._workspace.analysis
+        stem, count = self._window.commands.stem(), len(named_by_analyst(self._workspace.analysis))
+        title, path = f"Save {count:,} reviewed particles as a library", stem.with_name(f"{stem.name} library.csv")
+        dialogs.ask_target(self._window, title, path, self._reviewer.export_library)
+
+    def _offer_limit(self, fit: LimitFit) -> None:
+        text = FITTED.format(fit[0], self._workspace.max_uncertainty, *fit[1:])
+        dialogs.ask(self._window, "Limit for unknown", text, {}, partial(self._workspace.set_max_uncertainty, fit[0]))
+
+    def _show_history(self) -> None:
+        assert self._workspace.analysis
+        lines = [f"{each.when}   {each.who}   {each.text}" for each in self._workspace.analysis.review.history[::-1]]
+        record = configured(QPlainTextEdit(), readOnly=True, plainText="\n".join(lines), minimumWidth=620)
+        about = "The newest edit comes first." if lines else "There are no edits yet."
+        dialogs.ask(self._window, "History of edits", about, {"": record}, lambda: None)
