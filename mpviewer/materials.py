@@ -59,6 +59,16 @@ MATERIALS = {material.name: material for material in _TABLE}
 PLASTICS = tuple(material.name for material in _TABLE if material.plastic)
 MAP_ONLY = (FILTER, UNKNOWN, INVALID)
 CLASSES = tuple(name for name in MATERIALS if name not in MAP_ONLY)
+GRADES = {  # other names under which labs file a material
+    "PE": ("HDPE", "LDPE", "LLDPE", "MDPE", "UHMWPE", "PE-HD", "PE-LD", "polythene"),
+    "PS": ("EPS", "XPS", "HIPS"),
+    "PET": ("PETE",),
+    "PA": ("nylon", "nylon 6", "nylon 66", "nylon 12", "PA6", "PA66", "PA12"),
+    "PU": ("PUR", "TPU"),
+    "PTFE": ("Teflon",),
+    "silicone": ("PDMS",),
+    "cellulose": ("cotton", "paper", "filter paper"),
+}
 
 
 def with_own(own: Iterable[Material]) -> dict[str, Material]:

@@ -49,3 +49,20 @@ def write_envi(path, cube, wavenumber=scenes.WAVENUMBER, interleave="bip", dtype
     order = {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}[interleave]
     path.with_suffix(".dat").write_bytes(bytes(offset) + cube.transpose(order).astype(dtype).tobytes())
     return path
+
+
+def invented(material, count, seed=0):
+    """Spectra of a made-up material, which is its number: a dozen bands, on a baseline and with noise."""
+    own, rng = np.random.default_rng(material), np.random.default_rng([material, seed])
+    centre = np.r_[own.uniform(750, 1750, 10), own.uniform(2850, 3300, 2)][:, None]
+    bands = own.uniform(0.1, 0.6, (12, 1)) * np.exp(
+        -0.5 * ((scenes.WAVENUMBER - centre) / own.uniform(9, 20, (12, 1))) ** 2
+    )
+    spectra = rng.uniform(0.9, 1.1, (count, 12)) @ bands + rng.uniform(0.2, 0.3, (count, 1))
+    return (spectra + rng.normal(0, 0.003, spectra.shape)).astype(np.float32)
+
+
+def write_table(path, labels, spectra):
+    rows = [("label", scenes.WAVENUMBER), *zip(labels, spectra, strict=True)]
+    path.write_text("".join(f"{label},{','.join(map(str, values))}\n" for label, values in rows), encoding="utf-8")
+    return path

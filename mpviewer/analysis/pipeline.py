@@ -11,7 +11,7 @@ from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis, Region, Settings
 from mpviewer.analysis.segmentation import find_particles
 from mpviewer.analysis.substrate import Filter
-from mpviewer.errors import InputError
+from mpviewer.errors import InputError, naming
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import BLANK, INVALID, PAPER
 from mpviewer.model.classifier import Model
@@ -31,7 +31,7 @@ def _pointed_at(regions: tuple[Region, ...], shape: tuple[int, int]) -> np.ndarr
     return np.random.default_rng(0).permutation(np.flatnonzero(chosen))[: SAMPLE_PIXELS // 3]
 
 
-def find_filter(spectral_map: SpectralMap, model: Model, settings: Settings) -> Filter:
+def _find_filter(spectral_map: SpectralMap, model: Model, settings: Settings) -> Filter:
     shape = spectral_map.shape[:2]
     (sample, border), pointed = sample_pixels(shape), _pointed_at(settings.bare_filter, shape)
     chunks = spectral_map.chunks(model.chunk_size, np.unique(np.concatenate([sample, border, pointed])))
@@ -63,12 +63,9 @@ def analyse(
 ) -> Analysis:
     """Classifies every pixel, then finds the particles. To cancel, raise an exception in `progress`."""
     settings = settings or Settings()
-    try:
+    with naming(spectral_map.path), single_threaded_numpy():
         model.check_axis(spectral_map.wavenumber)
-        with single_threaded_numpy():
-            learned = find_filter(spectral_map, model, settings)
-    except InputError as error:
-        raise error if error.path else InputError(str(error), spectral_map.path) from None
+        learned = _find_filter(spectral_map, model, settings)
     pixels, done = Pixels.pending(model.classes, model.materials, spectral_map.shape[:2]), 0
 
     def classify(chunk: np.ndarray) -> int:

@@ -7,38 +7,33 @@ from pathlib import Path
 import numpy as np
 
 from mpviewer.cli import options
-from mpviewer.errors import InputError
-from mpviewer.formats.labelled_table import read_labelled_table
-from mpviewer.formats.units import Unit
-from mpviewer.model.classifier import load_model
-from mpviewer.model.file import shipped_model_path, write_model_file
-from mpviewer.training.calibration import fit_limit
+from mpviewer.errors import naming
+from mpviewer.model.file import check_target, write_model_file
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "table", type=Path, help="CSV: wavenumbers in the header, then a label and a spectrum in each row"
-    )
+    parser.add_argument("table", type=Path, metavar="LIBRARY", help=options.LIBRARY_HELP)
     parser.add_argument("--out", type=Path, metavar="MODEL", help="write a copy of the model with the fitted limit")
     options.add_unit(parser)
     options.add_model(parser)
 
 
 def run(args: Namespace) -> int:
-    if args.out and args.out.resolve() in (shipped_model_path().resolve(), args.table.resolve()):
-        raise InputError("is not written over; choose another name", args.out)
-    table = read_labelled_table(args.table, Unit(args.unit) if args.unit else None)
+    from mpviewer.model.classifier import load_model
+    from mpviewer.training.calibration import fit_limit
+    from mpviewer.training.user_library import read_library
+
+    if args.out:
+        check_target(args.out, [args.table])
     model = load_model(args.model, args.device)
-    names = {text.casefold(): name for name in model.classes for text in (name, model.materials[name].title)}
-    label = np.array([names.get(text.casefold(), text) for text in table.label])
-    try:
+    table = read_library(args.table, args.unit).named(model.materials, grades=True)
+    label = table.material
+    with naming(args.table):
         prediction = model.predict(table.wavenumber, table.absorbance)
         valid, known = prediction.valid, np.isin(label, model.classes)
         limit, on_known, on_unknown = fit_limit(
             prediction.uncertainty[valid], (prediction.best_match == label)[valid], known[valid]
         )
-    except InputError as error:
-        raise InputError(str(error), args.table) from None
     print(f"Spectra of the model's classes: {(known & valid).sum()}; unusable: {(~valid).sum()}")
     print(f"Spectra taken as unknown materials: {(~known & valid).sum()} ({', '.join(np.unique(label[~known]))})")
     print(f"Fitted --max-uncertainty {limit:.2f} (the model's own is {prediction.max_uncertainty:.2f})")

@@ -13,6 +13,7 @@ COMMANDS = {  # each is a module with `arguments` and `run`
     "demo": "open the window on a simulated filter",
     "info": "describe a map",
     "classify": "analyse maps without the window",
+    "report": "count and report saved analyses",
     "identify": "name the material of single spectra",
     "adapt": "adapt a model to your maps, without labels",
     "train": "teach a model your own labelled spectra",

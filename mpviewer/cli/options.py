@@ -2,9 +2,13 @@
 
 import argparse
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from mpviewer.formats.units import Unit
+
+LIBRARY_HELP = "a table of labelled spectra, or a folder with a subfolder for each material"
 
 
 def _pixel_size(text: str) -> tuple[float, float]:
@@ -23,6 +27,12 @@ def share(text: str) -> float:
     return float(text)
 
 
+def _seed(text: str) -> int:
+    if not 0 <= int(text) < 2**31:
+        raise argparse.ArgumentTypeError("give a whole number from 0 to 2147483647")
+    return int(text)
+
+
 def add_unit(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(Unit).replace("%", "%%")
     about = f"what the values are, if the file does not say: {names}"
@@ -39,3 +49,16 @@ def add_map_options(parser: argparse.ArgumentParser) -> None:
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, help="a model file instead of the shipped one")
     parser.add_argument("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_seed, default=0, help="the same seed gives the same model on one machine")
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], object]]:
+    """Gives a function to call with the share that is done. Nothing is drawn unless stderr is a terminal."""
+    from tqdm import tqdm
+
+    with tqdm(total=1, desc=title, bar_format="{l_bar}{bar}| {remaining}", leave=False, disable=None) as bar:
+        yield lambda share: bar.update(share - bar.n)

@@ -1,12 +1,95 @@
-from typing import TYPE_CHECKING
+"""The Model menu: which model is in use, and the ways to make another."""
 
-from PySide6.QtCore import QObject
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtCore import QObject, QSettings, QStandardPaths
+from PySide6.QtGui import QActionGroup
+
+import mpviewer
+from mpviewer.gui import dialogs
+from mpviewer.gui.adapting import Adapting
+from mpviewer.gui.comparison import Comparison
+from mpviewer.gui.jobs import Job
+from mpviewer.gui.preload import preload_torch
+from mpviewer.gui.source_dialog import ask_source
+from mpviewer.gui.teaching import Teaching
+from mpviewer.model.file import check_target, write_model_file
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
+    from mpviewer.model.classifier import Model
+
+SUFFIX, LISTED = ".safetensors", 12
 
 
 class ModelMenu(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._workspace, self._stored = window, window.workspace, QSettings()
+        menu = window.commands.menus["Model"]
+        self.models = menu.addMenu("&Use")
+        self._group = QActionGroup(self.models)
+        menu.addSeparator()
+        self.adapting = Adapting(window, self)
+        menu.addSeparator()
+        self.teaching, self.comparison = Teaching(window, self), Comparison(window)
+        last = Path(cast(str, self._stored.value("model", "")))
+        if not self._workspace.model_path and last.is_file():
+            self._workspace.model_path = last
+        self.models.aboutToShow.connect(self._list)
+        self._list()
+
+    def _known(self) -> list[str]:
+        return cast(list[str], self._stored.value("models", [], list))
+
+    def _list(self) -> None:
+        self.models.clear()
+        current = self._workspace.model_path
+        paths = dict.fromkeys([None, *map(Path, self._known()), current])
+        for path in paths:
+            action = self.models.addAction(path.stem.replace("&", "&&") if path else "The &shipped model")
+            action.setCheckable(True)
+            action.setChecked(path == current)
+            action.setActionGroup(self._group)
+            action.triggered.connect(lambda *_, path=path: self.use(path))
+        self.models.addSeparator()
+        self.models.addAction("Another &file…").triggered.connect(self._ask_file)
+
+    def folder(self) -> Path:
+        documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+        folders = [*(Path(name).parent for name in self._known()), Path(documents)]
+        return next((folder for folder in folders if folder.is_dir()), Path.home())
+
+    def _ask_file(self) -> None:
+        ask_source(self._window, "Use a model", self.folder(), f"Models (*{SUFFIX});;All files (*)", self.use)
+
+    def use(self, path: Path | None) -> None:
+        """None is the shipped model. If the file is refused, the model in use stays."""
+
+        def load(job: Job) -> "Model":
+            preload_torch()
+            return mpviewer.load_model(path, self._workspace.device)
+
+        self._workspace.working.start(load, partial(self.adopt, path))
+
+    def adopt(self, path: Path | None, model: "Model") -> None:
+        """The choice lasts beyond this window."""
+        self._workspace.model_path = path
+        self._stored.setValue("model", str(path or ""))
+        if path:
+            self._stored.setValue("models", list(dict.fromkeys([str(path), *self._known()]))[:LISTED])
+        self._workspace.set_model(model)
+
+    def ask_where(self, name: str, chosen: Callable[[Path], object]) -> None:
+        def check(path: Path) -> None:
+            self._workspace.working.start(lambda job: check_target(path), lambda _: chosen(path))
+
+        dialogs.ask_target(self._window, "Save the model", self.folder() / (name + SUFFIX), check)
+
+    def save(self, model: "Model", path: Path) -> None:
+        self._workspace.exporting.start(
+            lambda job: write_model_file(model.file, path), lambda _: self.adopt(path, model)
+        )

@@ -27,7 +27,9 @@ class Status(QStatusBar):
             self.addPermanentWidget(widget)
         self.cancel.clicked.connect(workspace.cancel)
         workspace.said.connect(self._say)
-        lanes = workspace.opening, workspace.classifying, workspace.exporting
+        workspace.worked.connect(self._show_work)
+        self._work = "", 0.0
+        lanes = workspace.opening, workspace.classifying, workspace.exporting, workspace.working
         for signal in (
             workspace.progressed,
             workspace.analysed,
@@ -40,8 +42,14 @@ class Status(QStatusBar):
     def _say(self, text: str) -> None:
         self.showMessage(text, MESSAGE_MS)
 
+    def _show_work(self, doing: str, share: float) -> None:
+        self._work = doing, share
+        self._refresh()
+
     def _activity(self) -> str:
         workspace = self._workspace
+        if workspace.working.busy:
+            return self._work[0] or "Working…"
         if workspace.opening.busy or workspace.exporting.busy:
             return "Opening…" if workspace.opening.busy else "Exporting…"
         if workspace.classifying.busy:
@@ -53,10 +61,15 @@ class Status(QStatusBar):
 
     def _refresh(self) -> None:
         workspace, spectral_map = self._workspace, self._workspace.map
-        cancellable = workspace.opening.busy or (workspace.classifying.busy and spectral_map is not None)
-        counting = spectral_map and workspace.classifying.busy and workspace.pixels
-        self.progress.setRange(0, spectral_map.spectrum_number.size if spectral_map and counting else 0)
-        self.progress.setValue(workspace.pixels_done)
+        working = workspace.working.busy
+        cancellable = working or workspace.opening.busy or (workspace.classifying.busy and spectral_map is not None)
+        if not working:
+            self._work = "", 0.0
+        share = self._work[1]
+        if not working and spectral_map and workspace.classifying.busy and workspace.pixels:
+            share = workspace.pixels_done / spectral_map.spectrum_number.size
+        self.progress.setRange(0, 1000 if share else 0)
+        self.progress.setValue(round(1000 * share))
         self.progress.setVisible(cancellable or workspace.exporting.busy)
         self.cancel.setVisible(cancellable)
         self.activity.setText(self._activity())

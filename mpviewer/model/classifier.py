@@ -61,9 +61,8 @@ class Model:
         self.settings = Preprocessing(**file.preprocessing)
         self._fingerprint_bands = int((self.settings.grid[0] < FINGERPRINT_END).sum())
         shape = NetworkShape(**file.network)
-        described = shape.outputs, shape.tokens, shape.token_bands
-        if described != (len(self.classes) + 1, len(self.settings.spans), self.settings.token_bands):
-            raise ValueError("the network does not fit the classes and the grid")
+        if shape.outputs != len(self.classes) + 1:
+            raise ValueError("the network does not fit the classes")
         if BLANK not in self.classes or not set(self.classes) <= self.materials.keys() - set(MAP_ONLY):
             raise ValueError("the classes are not those of the table of materials")
         self.network = SpectralTransformer(shape).requires_grad_(False)
@@ -78,6 +77,10 @@ class Model:
         network.head = copy.deepcopy(self.network.head).to(device)  # logits need more digits than bfloat16 has
         chunk_size = chunk_size or (CPU_CHUNK if device.type == "cpu" else GPU_CHUNK)
         return _Placed(device, Normaliser(self.settings).to(device), network, dtype, chunk_size, {})
+
+    def sibling(self, file: ModelFile) -> "Model":
+        """Another model, which runs where and as this one does."""
+        return Model(file, self._placed.device.type, self._reduced_precision)
 
     @property
     def name(self) -> str:

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,8 @@ import safetensors.numpy
 
 from mpviewer.errors import InputError
 from mpviewer.files import replacing
-from mpviewer.materials import Material
+from mpviewer.materials import BLANK, MATERIALS, OTHER, Material
+from mpviewer.model.optics import AXIS
 from mpviewer.model.templates import Templates
 
 FORMAT_VERSION = 2  # 1 has no `own_materials`
@@ -45,18 +48,72 @@ def shipped_model_path() -> Path:
     return Path(str(resources.files("mpviewer.resources") / "model.safetensors"))
 
 
-def write_model_file(model: ModelFile, path: Path) -> None:
+def _serialised(model: ModelFile) -> bytes:
     header = {key: getattr(model, key) for key in ("name", "classes", "preprocessing", "network", "recipe")}
     header |= {"format_version": FORMAT_VERSION, "calibration": asdict(model.calibration)}
     header["own_materials"] = [asdict(material) for material in model.own_materials]
     tensors = {WEIGHTS + key: value.astype(np.float16) for key, value in model.weights.items()}
     tensors |= {TEMPLATES + key: value for key, value in model.templates.to_tensors().items()}
+    return safetensors.numpy.save(tensors, {HEADER_KEY: json.dumps(header)})
+
+
+def as_stored(model: ModelFile) -> ModelFile:
+    """With the rounding and the digest of its file, so that a result names the same model before and after saving."""
+    return replace(
+        model,
+        weights={key: value.astype(np.float16) for key, value in model.weights.items()},
+        templates=Templates.from_tensors(model.templates.to_tensors()),
+        sha256=hashlib.sha256(_serialised(model)).hexdigest(),
+    )
+
+
+def check_target(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuses, before any work is done, a place where a new model cannot or must not be written."""
+    if path.exists() and any(path.samefile(each) for each in (shipped_model_path(), *inputs) if each and each.exists()):
+        raise InputError("is not written over; choose another name", path)
+    if path.is_dir() or not path.absolute().parent.is_dir():
+        raise InputError("is a folder" if path.is_dir() else "lies in a folder that does not exist", path)
+    if path.exists() and path.stat().st_size:
+        try:
+            read_model_file(path)
+        except InputError:
+            raise InputError("exists and is no model, so it is not written over; choose another name", path) from None
+
+
+def write_model_file(model: ModelFile, path: Path) -> None:
     with replacing(path) as temporary:
-        temporary.write_bytes(safetensors.numpy.save(tensors, {HEADER_KEY: json.dumps(header)}))
+        temporary.write_bytes(_serialised(model))
 
 
 def _under(prefix: str, tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {key.removeprefix(prefix): value for key, value in tensors.items() if key.startswith(prefix)}
+
+
+def _is_sound(model: ModelFile) -> bool:
+    """Nothing is built from the header that is larger than the weights which came with it."""
+    shape, own, templates = model.network, model.own_materials, model.templates
+    spans, bands = len(model.preprocessing["spans"]), model.preprocessing["token_bands"]
+    least = (
+        shape["tokens"]
+        * shape["width"]
+        * (bands + shape["features"] + shape["layers"] * (shape["hidden"] + shape["width"]))
+    )
+    return (
+        isinstance(model.name, str)
+        and 0 < model.calibration.temperature < 100
+        and 0 <= model.calibration.max_uncertainty <= 1
+        and min(shape.values()) > 0
+        and (spans, bands) == (shape["tokens"], shape["token_bands"])
+        and least <= sum(value.size for value in model.weights.values())
+        and model.preprocessing["knot_spacing"] >= 1
+        and all(0 < low < high < 10_000 for low, high in model.preprocessing["spans"])
+        and all(each.name.strip() and each.name not in MATERIALS and each.title.strip() for each in own)
+        and all(re.fullmatch("#[0-9a-f]{6}", each.colour) and (each.density_g_cm3 or 1) > 0 for each in own)
+        and {*model.classes, OTHER} - {BLANK} <= templates.prototypes.keys() & templates.variation.keys()
+        and all(
+            rows.shape[1:] == AXIS.shape and len(rows) for part in vars(templates).values() for rows in part.values()
+        )
+    )
 
 
 def read_model_file(path: Path) -> ModelFile:
@@ -71,9 +128,10 @@ def read_model_file(path: Path) -> ModelFile:
                 header["calibration"] = Calibration(**header["calibration"])
                 header["own_materials"] = tuple(Material(**entry) for entry in header.get("own_materials", ()))
                 templates = Templates.from_tensors(_under(TEMPLATES, tensors))
-                if all(np.isfinite(value).all() for value in tensors.values()):
-                    return ModelFile(**header, weights=_under(WEIGHTS, tensors), templates=templates, sha256=sha256)
-                raise ValueError("not finite")
+                model = ModelFile(**header, weights=_under(WEIGHTS, tensors), templates=templates, sha256=sha256)
+                if all(np.isfinite(value).all() for value in tensors.values()) and _is_sound(model):
+                    return model
+                raise ValueError("unsound")
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError):
         raise InputError("is not an mpviewer model, or is damaged", path) from None
     raise InputError(f"is a model in format {version}, from a newer mpviewer; update mpviewer to use it", path)

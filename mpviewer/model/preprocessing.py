@@ -80,3 +80,9 @@ class Normaliser(nn.Module):
     def forward(self, values: Tensor, measured: Tensor) -> Tensor:
         detail = self.detail(values, measured)
         return self.compress(detail, self.strength(detail, measured))
+
+
+def normalised(wavenumber: np.ndarray, absorbance: np.ndarray, settings: Preprocessing) -> tuple[Tensor, Tensor]:
+    """The network's input for (n, bands) spectra, and a mask for each."""
+    values, measured = Resampler(wavenumber, settings)(torch.tensor(absorbance, dtype=torch.float32))
+    return Normaliser(settings)(values, measured), measured.expand_as(values)

@@ -32,7 +32,7 @@ def local_mmd(source: Tensor, label: Tensor, target: Tensor, probability: Tensor
     length = rows.square().sum(1)
     distance = (length + length[:, None] - 2 * rows @ rows.T).clamp(min=0)
     scale = (distance.detach().sum() / (len(rows) ** 2 - len(rows))).clamp(min=1e-12)
-    kernel = sum(torch.exp(distance / (-width * scale)) for width in KERNEL_WIDTHS)
+    kernel = torch.stack([torch.exp(distance / (-width * scale)) for width in KERNEL_WIDTHS]).sum(0)
     return (weight * (kernel @ weight)).sum() / shared.sum().clamp(min=1)
 
 

@@ -1,9 +1,8 @@
 """Drops training rows whose spectrum contradicts their label. Nothing is relabelled, and no scored row is touched."""
 
 import numpy as np
-import torch
 
-from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
+from mpviewer.model.preprocessing import Preprocessing, normalised
 from mpviewer.training.library import Library
 
 REFERENCE_SET = "primpke_raw"
@@ -12,8 +11,7 @@ NITRILE = (2228, 2248)
 
 def curated(library: Library) -> Library:
     settings = Preprocessing()
-    values, measured = Resampler(library.wavenumber, settings)(torch.from_numpy(library.absorbance))
-    shapes, centre = Normaliser(settings)(values, measured).numpy(), settings.grid[0]
+    shapes, centre = normalised(library.wavenumber, library.absorbance, settings)[0].numpy(), settings.grid[0]
 
     def resembles(material: str, span: tuple[float, float]) -> np.ndarray:
         """Each row's best correlation, within the span, with the reference set's spectra of the material."""

@@ -36,7 +36,7 @@ def _tabulated(physics: Path) -> dict[str, list[np.ndarray]]:
     return found
 
 
-def _cluster(rows: np.ndarray, most: int, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+def cluster_means(rows: np.ndarray, most: int, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Cluster means, and the main directions of what they leave. Square roots let weak bands count."""
     count = min(most, len(np.unique(rows, axis=0)))
     cluster = KMeans(count, n_init=2, random_state=0).fit_predict(np.sqrt(rows), sample_weight=weights)
@@ -47,7 +47,7 @@ def _cluster(rows: np.ndarray, most: int, weights: np.ndarray | None = None) -> 
     return means, variation
 
 
-def _peak_one(rows: np.ndarray) -> np.ndarray:
+def peak_one(rows: np.ndarray) -> np.ndarray:
     rows = np.atleast_2d(np.nan_to_num(rows))
     return (rows / np.abs(rows).max(1, keepdims=True)).astype(np.float32)
 
@@ -70,7 +70,7 @@ def _weathering(library: Library) -> dict[str, np.ndarray]:
     polymer = marine[:, (AXIS > 2840) & (AXIS < 2970)].std(1)
     membrane = _bridged(np.nan_to_num(light[polymer < np.quantile(polymer, 0.25)]), [(0, 720)])
     shapes = {"biofilm": (film, 12), "marine": (depth, 6), "membrane": (membrane, 8)}
-    return {name: _peak_one(_cluster(_peak_one(rows), count)[0]) for name, (rows, count) in shapes.items()}
+    return {name: peak_one(cluster_means(peak_one(rows), count)[0]) for name, (rows, count) in shapes.items()}
 
 
 def _blends(prototypes: dict[str, np.ndarray]) -> dict[str, list[np.ndarray]]:
@@ -113,7 +113,7 @@ def fit_prototypes(library: Library, most: int) -> tuple[dict[str, np.ndarray], 
         rows, shapes = rows[keep], shapes[keep]
         k = inversion.absorption_index(shapes, rows.mode == "ATR", name)
         _, source, count = np.unique(rows.source, return_inverse=True, return_counts=True)
-        prototypes[name], variation[name] = _cluster(k, most * (4 if name == OTHER else 1), 1 / count[source])
+        prototypes[name], variation[name] = cluster_means(k, most * (4 if name == OTHER else 1), 1 / count[source])
     return prototypes, variation
 
 
@@ -123,11 +123,11 @@ def fit_templates(library: Library, physics: Path, most: int) -> Templates:
     for extra in (_tabulated(physics), _blends(prototypes)):
         for name in extra.keys() & prototypes.keys():
             prototypes[name] = np.concatenate([prototypes[name], extra[name]]).astype(np.float32)
-    atmosphere = _peak_one(on_axis(*read_arrays(physics / "atmosphere.npz")))
+    atmosphere = peak_one(on_axis(*read_arrays(physics / "atmosphere.npz")))
     is_co2 = np.array([row["label"] == "CO2" for row in read_table(physics / "atmosphere.csv")])
     residues = _weathering(library) | {
-        "oxidation": _peak_one(bands(band_tables.OXIDATION)),
-        "water": _peak_one(bands(band_tables.WATER)),
+        "oxidation": peak_one(bands(band_tables.OXIDATION)),
+        "water": peak_one(bands(band_tables.WATER)),
         "vapour": atmosphere[~is_co2],
         "co2": atmosphere[is_co2],
     }
@@ -138,8 +138,8 @@ def compacted(templates: Templates, most: int) -> Templates:
     """Small enough to ship. Every shape is a mean of several, so none is one measured spectrum in another form."""
     prototypes = {}
     for name, k in templates.prototypes.items():
-        centres, _ = _cluster(k, min(most * (4 if name == OTHER else 1), (len(k) + 1) // 2))
+        centres, _ = cluster_means(k, min(most * (4 if name == OTHER else 1), (len(k) + 1) // 2))
         nearest = np.linalg.norm(centres[:, None] - k, axis=2).argsort(1)[:, :2]
         prototypes[name] = 0.7 * centres + 0.3 * k[nearest].mean(1)
-    air = {name: _peak_one(templates.residues[name].mean(0)) for name in ("vapour", "co2")}
+    air = {name: peak_one(templates.residues[name].mean(0)) for name in ("vapour", "co2")}
     return Templates(prototypes, templates.variation, templates.residues | air)

@@ -1,6 +1,7 @@
 """Labelled spectra, and the sets that the shipped model learns from: NAME.npz beside NAME.csv."""
 
 import csv
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mpviewer.errors import InputError
-from mpviewer.materials import Material
+from mpviewer.materials import GRADES, Material
 from mpviewer.model import optics
 from mpviewer.model.grid import resampling
 
@@ -31,11 +32,22 @@ class Library:
     def __getitem__(self, rows: np.ndarray) -> "Library":
         return Library(self.wavenumber, *(column[rows] for column in list(vars(self).values())[1:]))
 
-    def named(self, materials: Mapping[str, Material]) -> "Library":
-        """Labels that spell a material, by abbreviation or in full and in any case, become its name."""
-        names = {text.casefold(): name for name, each in materials.items() for text in (each.title, name)}
-        labels = [names.setdefault(text.casefold(), text) for text in self.material.tolist()]
-        return replace(self, material=np.array(labels))
+    def named(self, materials: Mapping[str, Material], grades: bool = False) -> "Library":
+        """Labels that spell a material, short or in full, become its name; with `grades`, so do HDPE and its like."""
+        names = {_key(text): name for name in materials if grades for text in GRADES.get(name, ())}
+        names |= {_key(text): name for name, each in materials.items() for text in (each.title, name)}
+        return replace(self, material=np.array([names.setdefault(_key(text), text) for text in self.material.tolist()]))
+
+
+def library_of(wavenumber: np.ndarray, absorbance: np.ndarray, label: np.ndarray, specimen: np.ndarray) -> Library:
+    """From one source, which does not say how it measured."""
+    order, count = wavenumber.argsort(), len(absorbance)
+    same = np.full(count, "own"), np.full(count, "unstated"), np.zeros(count, bool)
+    return Library(wavenumber[order], absorbance[:, order], label, specimen, *same)
+
+
+def _key(label: str) -> str:
+    return re.sub(r"[\s()_,-]", "", label.casefold())
 
 
 def read_arrays(path: Path) -> tuple[np.ndarray, np.ndarray]:

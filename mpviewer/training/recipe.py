@@ -12,16 +12,16 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from mpviewer.materials import CLASSES, OTHER, PLASTICS
-from mpviewer.model.file import Calibration, ModelFile, write_model_file
+from mpviewer.model.file import ModelFile, write_model_file
 from mpviewer.model.network import NetworkShape, SpectralTransformer
-from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
+from mpviewer.model.preprocessing import Preprocessing, normalised
 from mpviewer.model.templates import Templates
-from mpviewer.training import calibration
 from mpviewer.training.alignment import Coral, Towards
 from mpviewer.training.curation import curated
 from mpviewer.training.fit_templates import compacted, fit_prototypes, fit_templates
 from mpviewer.training.library import Library, read_arrays, read_folder
 from mpviewer.training.loop import ExtraLoss, batches, fit
+from mpviewer.training.rehearsal import calibrate
 from mpviewer.training.simulator import Batch, Simulator
 
 TARGET, TARGET_CLASSES = "evaluate/curtin_standards.npz", ("PE", "PP")
@@ -59,15 +59,6 @@ def held_out_batch(held: Library, outputs: list[str], learned: Templates, settin
     return Simulator(outputs, templates, held, settings, seed=1, invent=False).batch(16384, list(prototypes))
 
 
-@torch.no_grad()
-def calibrate(network: SpectralTransformer, held: Batch) -> Calibration:
-    logits, label = network(held.spectra, held.measured), held.label.numpy()
-    temperature = calibration.fit_temperature(logits.numpy(), label)
-    confidence, best = (part.numpy() for part in (logits / temperature).softmax(1)[:, :-1].max(1))
-    limit, _, _ = calibration.fit_limit(1 - confidence, best == label, label != logits.shape[1] - 1)
-    return Calibration(round(temperature, 3), limit)
-
-
 def prepare(data: Path, outputs: list[str], settings: Preprocessing, seed: int) -> tuple[Simulator, Library, Batch]:
     """The simulator of training spectra, the held-out rows, and a batch made from those."""
     library = curated(read_folder(data / "train"))
@@ -91,16 +82,14 @@ def train(data: Path, recipe: Recipe) -> tuple[ModelFile, ModelFile]:
 
     def stage(name: str, steps: int, rate: float, extra: ExtraLoss | None = None) -> ModelFile:
         with tqdm(total=steps, desc=name, disable=None) as bar:
-            fit(network, batches(simulator), steps, rate, extra, lambda share: bar.update())
+            fit(network, batches(simulator.batch), steps, rate, extra, lambda share: bar.update())
         weights = {key: value.numpy().copy() for key, value in network.state_dict().items()}
         shapes = asdict(settings), asdict(network.shape)
         return ModelFile(name, classes, *shapes, calibrate(network, held_batch), weights, shipped, asdict(recipe))
 
     before = stage("mpviewer-unadapted", recipe.steps, recipe.rate)
-    wavenumber, target = read_arrays(data / TARGET)
-    values, measured = Resampler(wavenumber, settings)(torch.from_numpy(target))
     shared = torch.tensor([outputs.index(name) for name in TARGET_CLASSES])
-    targets = repeat((Normaliser(settings)(values, measured), measured))
+    targets = repeat(normalised(*read_arrays(data / TARGET), settings))
     align = Towards(network, Coral(network.shape.features), targets, shared, recipe.coral_weight)
     return before, stage("mpviewer-general", recipe.adaptation_steps, recipe.adaptation_rate, align)
 

@@ -29,7 +29,7 @@ MEASUREMENTS_PER_SPECIMEN = 4
 class Batch(NamedTuple):
     spectra: Tensor
     measured: Tensor
-    label: Tensor
+    label: Tensor  # (n,) numbers of outputs, or (n, outputs) probabilities
 
 
 def row_weights(library: Library) -> np.ndarray:
@@ -56,7 +56,9 @@ class Simulator:
         settings: Preprocessing,
         seed: int,
         invent: bool = True,
+        measured_share: float = MEASURED_SHARE,
     ) -> None:
+        self._measured_share = measured_share
         self.outputs, self.library, self.rng = np.array(outputs), library, np.random.default_rng(seed)
         self.specimens = Specimens(templates, self.rng, invent)
         self.instrument = Instrument(templates.residues["vapour"], settings, self.rng)
@@ -114,18 +116,20 @@ class Simulator:
         return spectra
 
     def batch(self, count: int, only: Sequence[str] | None = None) -> Batch:
-        """About `count` spectra in random order, of all classes or `only` some."""
+        """About `count` spectra in random order, of all classes or `only` some. Measured ones are a share of them."""
         prior = np.array([PRIOR.get(name, 1) * (only is None or name in only) for name in self.outputs], float)
-        share = MEASURED_SHARE if self.library else 0
+        library = self.library
+        at_hand = prior[np.isin(self.outputs, library.material)].sum() / prior.sum() if library else 0
+        share = min(self._measured_share, at_hand)
         labels = self._choose(prior, round(count * (1 - share) / MEASUREMENTS_PER_SPECIMEN))
         absorbance, labels = self._simulated(self.outputs[labels]), np.tile(labels, MEASUREMENTS_PER_SPECIMEN)
         ends = np.tile(AXIS[[0, -1]], (len(labels), 1))
-        if self.library:
-            row_labels = (self.library.material[:, None] == self.outputs).argmax(1)
+        if library and share:
+            row_labels = (library.material[:, None] == self.outputs).argmax(1)
             # Few specimens would be learned by heart if they were drawn as often as many.
             plenty = (np.bincount(row_labels, minlength=len(prior)) / 100).clip(0.3, 1)
             rows = self._choose(self._row_weights * (prior * plenty)[row_labels], count - len(labels))
-            absorbance = np.concatenate([absorbance, self._remeasured(self.library, rows)])
+            absorbance = np.concatenate([absorbance, self._remeasured(library, rows)])
             labels, ends = np.concatenate([labels, row_labels[rows]]), np.concatenate([ends, self._ends[rows]])
         spectra, measured = self.instrument.observe(absorbance, ends)
         label = torch.from_numpy(labels)

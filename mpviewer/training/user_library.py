@@ -7,16 +7,9 @@ import numpy as np
 
 from mpviewer.errors import InputError
 from mpviewer.formats.labelled_table import read_labelled_table
+from mpviewer.formats.spectra import read_spectra, spectrum_files
 from mpviewer.formats.units import Unit
-from mpviewer.training.library import Library, joined, read_set
-
-UNSTATED = "unstated"  # the mode of measuring
-
-
-def _library(wavenumber: np.ndarray, absorbance: np.ndarray, label: np.ndarray, specimen: np.ndarray) -> Library:
-    order, count = wavenumber.argsort(), len(absorbance)
-    same = np.full(count, "own"), np.full(count, UNSTATED), np.zeros(count, bool)
-    return Library(wavenumber[order], absorbance[:, order], label, specimen, *same)
+from mpviewer.training.library import Library, joined, library_of, read_set
 
 
 def _set(path: Path) -> Library:
@@ -28,26 +21,19 @@ def _set(path: Path) -> Library:
 
 def _file(path: Path, folder: Path, unit: Unit | None) -> Library:
     """Files in a further subfolder are one specimen."""
-    from mpviewer.formats.spectra import read_spectra
-
     spectra, parts = read_spectra(path, unit), path.relative_to(folder).parts
     count, name = len(spectra.absorbance), "/".join(parts[:2])
     specimen = [name if len(parts) > 2 or count == 1 else f"{name}:{row + 1}" for row in range(count)]
-    return _library(spectra.wavenumber, spectra.absorbance, np.full(count, parts[0].strip()), np.array(specimen))
+    return library_of(spectra.wavenumber, spectra.absorbance, np.full(count, parts[0].strip()), np.array(specimen))
 
 
 def _folder(folder: Path, unit: Unit | None) -> list[Library]:
     if sets := sorted(folder.glob("*.npz")):
         return [_set(path) for path in sets]
-    from mpviewer.formats.spectra import SPECTRUM_SUFFIXES
 
-    files = [
-        path
-        for path in sorted(folder.glob("*/**/*"))
-        if (path.suffix.lower() in SPECTRUM_SUFFIXES or path.suffix[1:].isdigit())
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    inner = (path for path in sorted(folder.rglob("*")) if path.is_dir())
+    shown = (path for path in inner if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+    files = [path for subfolder in shown for path in spectrum_files(subfolder)]
     if not files:
         raise InputError("holds no labelled spectra: give each material a subfolder, named after it", folder)
     return [_file(path, folder, unit) for path in files]
@@ -61,5 +47,4 @@ def read_library(path: Path, unit: Unit | str | None = None) -> Library:
     if path.suffix.lower() == ".npz":
         return _set(path)
     table = read_labelled_table(path, unit)
-    specimen = getattr(table, "specimen", np.arange(len(table.label)).astype(str))
-    return _library(table.wavenumber, table.absorbance, table.label, specimen)
+    return library_of(table.wavenumber, table.absorbance, table.label, table.specimen)

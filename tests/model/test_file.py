@@ -1,13 +1,16 @@
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
 
 from mpviewer import InputError, load_model
+from mpviewer.materials import Material
 from mpviewer.model import file
-from mpviewer.model.file import shipped_model_path, write_model_file
+from mpviewer.model.classifier import Model
+from mpviewer.model.file import Calibration, read_model_file, shipped_model_path, write_model_file
 from mpviewer.training.scenes import WAVENUMBER
 
 
@@ -45,4 +48,36 @@ def test_a_newer_format_is_refused_as_such(model, tmp_path, monkeypatch):
         patch.setattr(file, "FORMAT_VERSION", file.FORMAT_VERSION + 1)
         write_model_file(model.file, tmp_path / "a")
     with pytest.raises(InputError, match="newer mpviewer"):
+        load_model(tmp_path / "a")
+
+
+def test_a_model_of_format_1_gives_the_answer_that_it_gave_then():
+    model = Model(read_model_file(Path(__file__).parents[1] / "released/model-1.safetensors"), "cpu", False)
+    axis = np.arange(700, 3700, 4.0)
+    assert model.classes == ("PE", "PP", "blank")
+    assert model.predict(axis, np.sin(axis / 9)).probability[0] == pytest.approx(
+        [0.4284, 0.1937, 0.2029, 0.175], abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("change", [{"colour": "url(a)"}, {"name": 3}, {"name": "PE"}, {"density_g_cm3": "a"}])
+def test_a_damaged_material_is_refused(model, tmp_path, change):
+    material = replace(Material("a", "a", True, "#000000"), **change)
+    write_model_file(replace(model.file, own_materials=(material,)), tmp_path / "a")
+    with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "a")
+
+
+@pytest.mark.parametrize("temperature", [0, "a", float("nan")])
+def test_a_damaged_calibration_is_refused(model, tmp_path, temperature):
+    write_model_file(replace(model.file, calibration=Calibration(temperature)), tmp_path / "a")
+    with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "a")
+
+
+def test_a_header_cannot_ask_for_a_network_larger_than_its_weights(model, tmp_path):
+    write_model_file(
+        replace(model.file, network=model.file.network | {"layers": 10**9, "width": 10**6}), tmp_path / "a"
+    )
+    with pytest.raises(InputError, match="damaged"):
         load_model(tmp_path / "a")

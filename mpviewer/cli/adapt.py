@@ -1,0 +1,47 @@
+"""mpviewer adapt"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import mpviewer
+from mpviewer.analysis.result import Settings
+from mpviewer.cli import options
+from mpviewer.errors import InputError
+from mpviewer.export.batch import maps_in
+from mpviewer.model.file import check_target, write_model_file
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("inputs", type=Path, nargs="+", metavar="MAP|FOLDER")
+    parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    about = "mpviewer's own (the default), Deep CORAL, DSAN or DANN"
+    parser.add_argument("--method", choices=["consensus", "coral", "dsan", "dann"], default="consensus", help=about)
+    options.add_seed(parser)
+    options.add_map_options(parser)
+    options.add_model(parser)
+
+
+def run(args: Namespace) -> int:
+    from mpviewer.training.adaptation import adapt
+    from mpviewer.training.changes import changed_pixels, count_changes
+
+    paths = [each for path in args.inputs for each in (maps_in(path) if path.is_dir() else [path])]
+    if not paths:
+        raise InputError("holds no map", args.inputs[0])
+    check_target(args.out, paths)
+    maps = [mpviewer.open_map(path, args.unit, args.pixel_size) for path in paths]
+    model = mpviewer.load_model(args.model, args.device)
+    with options.progress_bar("Adapting") as progress:
+        adaptation = adapt(model, maps, Settings(), progress, args.method, args.seed, args.out.stem)
+    if not adaptation.accepted:
+        raise InputError(f"not written. {adaptation.verdict}", args.out)
+    write_model_file(adaptation.model.file, args.out)
+    for before, after in zip(adaptation.before, adaptation.after, strict=True):
+        counts = ", ".join(
+            f"{row.name} {row.particles[0]} -> {row.particles[1]}"
+            for row in count_changes(before, after)
+            if any(row.particles)
+        )
+        print(f"{before.map.path}: {changed_pixels(before, after).sum()} pixels changed; particles: {counts or 'none'}")
+    print(f"{adaptation.verdict}\n{adaptation.model.name} -> {args.out}")
+    return 0

@@ -1,0 +1,36 @@
+"""mpviewer train"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from mpviewer.cli import options
+from mpviewer.errors import naming
+from mpviewer.model.file import check_target, write_model_file
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("library", type=Path, metavar="LIBRARY", help=options.LIBRARY_HELP)
+    parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    parser.add_argument("--afresh", action="store_true", help="learn the library's classes alone, from random weights")
+    for flag, kind in (("plastic", "a plastic"), ("not-plastic", "no plastic"), ("filter", "a filter")):
+        about = f"this new material is {kind}, whatever its name suggests; may be repeated"
+        parser.add_argument(f"--{flag}", action="append", default=[], metavar="NAME", help=about)
+    options.add_seed(parser)
+    options.add_unit(parser)
+    options.add_model(parser)
+
+
+def run(args: Namespace) -> int:
+    from mpviewer.model.classifier import load_model
+    from mpviewer.training.own_materials import Kind
+    from mpviewer.training.teaching import teach
+    from mpviewer.training.user_library import read_library
+
+    check_target(args.out, [args.library])
+    library, base = read_library(args.library, args.unit), load_model(args.model, args.device)
+    kinds = {name: kind for kind in Kind for name in getattr(args, kind.name.lower())}
+    with naming(args.library), options.progress_bar("Training") as progress:
+        teaching = teach(base, library, args.out.stem, kinds, args.afresh, args.seed, progress)
+    write_model_file(teaching.model.file, args.out)
+    print(*teaching.report, f"{teaching.model.name} -> {args.out}", sep="\n")
+    return 0

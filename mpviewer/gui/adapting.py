@@ -1,0 +1,92 @@
+"""Adapting to the open map from the window. The adapted model lasts until another map opens, unless it is saved."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from mpviewer.gui import dialogs
+from mpviewer.gui.jobs import Job
+
+if TYPE_CHECKING:
+    from mpviewer.gui.model_menu import ModelMenu
+    from mpviewer.gui.window import Window
+    from mpviewer.training.adaptation import Adaptation
+    from mpviewer.training.changes import Changes
+
+
+class Adapting(QObject):
+    def __init__(self, window: "Window", models: "ModelMenu") -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._models = window, window.workspace, models
+        self.adaptation: Adaptation | None = None
+        self._changes: Changes | None = None
+        self._job: Job | None = None
+        self._path: Path | None = None  # of the model that it began with
+        workspace, add = self._workspace, partial(window.commands.add, window.commands.menus["Model"])
+
+        def ready() -> object:
+            return workspace.analysis and workspace.has_spectra and not workspace.working.busy
+
+        add("&Adapt to this map", self.start, "Ctrl+D", ready)
+        add("Show what adapting &changed", self.show_changes, needs=lambda: self.adaptation)
+        add("&Revert the adaptation", self.revert, needs=self.in_use)
+        add("&Save the adapted model…", self.ask_save, needs=self.in_use)
+        workspace.opened.connect(self._forget)
+
+    def in_use(self) -> bool:
+        """Whether the model is an adaptation that has not been saved."""
+        workspace, adaptation = self._workspace, self.adaptation
+        return bool(adaptation and workspace.model is adaptation.candidate and workspace.model_path == self._path)
+
+    def start(self) -> None:
+        """Adapting again starts from the original, so that errors cannot pile up."""
+        workspace, spectral_map = self._workspace, self._workspace.map
+        assert spectral_map
+        original = self.adaptation.original if self.adaptation and self.in_use() else None
+        settings = workspace.settings
+
+        def work(job: Job) -> "tuple[Adaptation, Changes]":
+            self._job, model = job, original or workspace.load_model(job)
+            from mpviewer.training.adaptation import adapt
+            from mpviewer.training.changes import changes_of
+
+            adaptation = adapt(model, [spectral_map], settings, workspace.work_progress(job, "Adapting…"))
+            return adaptation, changes_of(adaptation)
+
+        workspace.working.start(work, self._finish)
+
+    def _finish(self, result: "tuple[Adaptation, Changes]") -> None:
+        was_adapted, self._job = self.in_use(), None
+        (self.adaptation, self._changes), self._path = result, self._workspace.model_path
+        if self.adaptation.accepted or was_adapted:
+            self._workspace.set_model(self.adaptation.model)
+        self.show_changes()
+
+    def show_changes(self) -> None:
+        from mpviewer.gui.adaptation_view import AdaptationView
+
+        assert self.adaptation and self._changes
+        view = AdaptationView(self._window, self.adaptation, self._changes, self.in_use())
+        view.revert_asked.connect(self.revert)
+        view.save_asked.connect(self.ask_save)
+        dialogs.show_dialog(view)
+
+    def revert(self) -> None:
+        assert self.adaptation
+        self._workspace.set_model(self.adaptation.original)
+
+    def ask_save(self) -> None:
+        assert self.adaptation and self._workspace.map
+        self._models.ask_where(
+            f"adapted to {self._workspace.map.path.stem}", partial(self._models.save, self.adaptation.model)
+        )
+
+    def _forget(self) -> None:
+        if self._job and not self._job.cancelled.is_set():
+            self._workspace.working.cancel()
+        if self.adaptation and self.in_use():
+            self._workspace.model = self.adaptation.original
+            self._workspace.model_loaded.emit()
+        self.adaptation = self._changes = self._job = None

@@ -1,0 +1,109 @@
+"""Training from the window: choose a library, say what its new materials are, and name the model."""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from mpviewer.errors import naming
+from mpviewer.formats.units import UnitNeededError
+from mpviewer.gui import dialogs
+from mpviewer.gui.jobs import Job
+from mpviewer.gui.source_dialog import TABLES, ask_source
+from mpviewer.gui.theme import configured
+from mpviewer.materials import OTHER
+from mpviewer.model.file import write_model_file
+
+if TYPE_CHECKING:
+    from mpviewer.gui.model_menu import ModelMenu
+    from mpviewer.gui.window import Window
+    from mpviewer.model.classifier import Model
+    from mpviewer.training import teaching
+    from mpviewer.training.library import Library
+
+ABOUT = (
+    "Say what each new material is: only plastics enter plastic totals, and a filter is looked for beneath the "
+    "particles. Training takes about a minute."
+)
+
+
+class Teaching(QObject):
+    def __init__(self, window: "Window", models: "ModelMenu") -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._models = window, window.workspace, models
+        commands = window.commands
+        for text, kinds, keys in (("&Train from a table…", TABLES, "Ctrl+T"), ("Train from a &folder…", None, "")):
+            ask = partial(self._ask_library, kinds)
+            commands.add(commands.menus["Model"], text, ask, keys, lambda: not self._workspace.working.busy)
+
+    def _ask_library(self, kinds: str | None) -> None:
+        title = "A table of labelled spectra" if kinds else "A folder with a subfolder of spectra for each material"
+        ask_source(self._window, title, self._window.commands.folder(), kinds, self.read)
+
+    def read(self, path: Path, unit: str | None = None) -> None:
+        def work(job: Job) -> None:
+            base = self._workspace.load_model(job)
+            from mpviewer.training import teaching  # noqa: F401  # slow to import, so not on the window's thread
+            from mpviewer.training.user_library import read_library
+
+            try:
+                library = read_library(path, unit)
+            except UnitNeededError as error:
+                job.report(partial(dialogs.ask_unit, self._window, error.path or path, partial(self.read, path)))
+            else:
+                job.report(partial(self._ask_how, path, base, library))
+
+        self._workspace.working.start(work)
+
+    def _ask_how(self, path: Path, base: "Model", library: "Library") -> None:
+        from mpviewer.training.own_materials import Kind, likely_kind, new_names, with_class_names
+
+        table = configured(QTreeWidget(), rootIsDecorated=False, minimumWidth=460, accessibleName="Materials")
+        table.setHeaderLabels(["Material", "Spectra", "Is"])
+        table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        start = dialogs.choice({f"Extend {base.file.name}": False, "Afresh, with these materials alone": True}, False)
+        boxes: dict[str, QComboBox] = {}
+
+        def fill() -> None:
+            with naming(path):
+                named = with_class_names(library, base.materials, grades=not start.currentData())
+            chosen = {name: box.currentData() for name, box in boxes.items()}
+            boxes.clear()
+            table.clear()
+            for name, count in Counter(named.material.tolist()).items():
+                item = QTreeWidgetItem(table, [name, f"{count:,}", "none of the classes" if name == OTHER else "known"])
+                if name in new_names(named, base.materials):
+                    item.setText(2, "")
+                    boxes[name] = dialogs.choice(
+                        {kind.value: kind.value for kind in Kind}, chosen.get(name, likely_kind(name).value)
+                    )
+                    table.setItemWidget(item, 2, boxes[name])
+
+        def accepted() -> None:
+            kinds = {name: Kind(box.currentData()) for name, box in boxes.items()}
+            self._models.ask_where(path.stem, partial(self._train, path, base, library, kinds, start.currentData()))
+
+        fill()
+        start.currentIndexChanged.connect(fill)
+        dialogs.ask(self._window, "Train", ABOUT, {"&Start": start, "&Materials": table}, accepted)
+
+    def _train(self, path: Path, base: "Model", library: "Library", kinds: dict, afresh: bool, out: Path) -> None:
+        def work(job: Job) -> "teaching.Teaching":
+            from mpviewer.training.teaching import teach
+
+            with naming(path):
+                taught = teach(
+                    base, library, out.stem, kinds, afresh, progress=self._workspace.work_progress(job, "Training…")
+                )
+            job.check()
+            write_model_file(taught.model.file, out)
+            return taught
+
+        def done(taught: "teaching.Teaching") -> None:
+            self._models.adopt(out, taught.model)
+            dialogs.show_message(self._window, "\n\n".join([f"{taught.model.name} is now in use.", *taught.report]))
+
+        self._workspace.working.start(work, done)

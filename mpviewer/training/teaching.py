@@ -1,0 +1,142 @@
+"""Trains on a lab's labelled spectra: extends a model, or starts afresh."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from mpviewer.errors import InputError
+from mpviewer.materials import BLANK, OTHER, PAPER, UNKNOWN, with_own
+from mpviewer.model.classifier import Model
+from mpviewer.model.devices import has_fast_bfloat16
+from mpviewer.model.file import ModelFile
+from mpviewer.model.network import SpectralTransformer
+from mpviewer.model.workers import single_threaded
+from mpviewer.training import guard, own_templates
+from mpviewer.training.library import Library, joined
+from mpviewer.training.loop import batches, fit
+from mpviewer.training.own_materials import Kind, kind_of, new_names, own_materials, with_class_names
+from mpviewer.training.rehearsal import as_answered, calibrate, seeded, simulator_of, with_weights
+from mpviewer.training.simulator import Batch, Simulator
+
+FEWEST_SPECTRA = 3
+EXTENDING_STEPS, EXTENDING_RATE = 1200, 1e-3
+AFRESH_STEPS, AFRESH_RATE = 3000, 3e-3
+TAUGHT_SHARE, MOST_TAUGHT_SHARE = 0.06, 0.4  # of each batch: for each class of the library, and for all of them
+CHECKED_ROWS = 16384
+Progress = Callable[[float], object]
+
+
+@dataclass(frozen=True, eq=False)
+class Teaching:
+    model: Model
+    report: tuple[str, ...]  # lines for the user
+
+
+def _usable(base: Model, library: Library) -> tuple[Library, list[str]]:
+    valid = base.predict(library.wavenumber, library.absorbance).valid
+    for name in np.unique(library.material).tolist():
+        if (count := valid[library.material == name].sum()) < FEWEST_SPECTRA:
+            raise InputError(f"'{name}' has too few usable spectra: {count}, where a material needs {FEWEST_SPECTRA}")
+    left_out = f"Left out, because they are flat or too little of them was measured: {(~valid).sum()} spectra."
+    return joined([library[valid]]), [left_out] * (not valid.all())
+
+
+def _grown(base: Model, classes: list[str]) -> SpectralTransformer:
+    """The base's network with more outputs, which start as faint copies of `other`."""
+    network = SpectralTransformer(replace(base.network.shape, outputs=len(classes) + 1))
+    weights, old = base.network.state_dict(), len(base.classes)
+    rows = [*range(old), *[old] * (len(classes) + 1 - old)]
+    weights["head.weight"], weights["head.bias"] = weights["head.weight"][rows], weights["head.bias"][rows]
+    weights["head.bias"][old:-1] -= 3
+    network.load_state_dict(weights)
+    return network
+
+
+def _extend(base: Model, file: ModelFile, library: Library, seed: int, progress: Progress) -> ModelFile:
+    """The library's classes are learned from their labels, and the rest from the base's own answers."""
+    outputs, taught, old = [*file.classes, OTHER], np.unique(library.material).tolist(), len(base.classes)
+    lessons = Simulator(outputs, file.templates, library, base.settings, seed, measured_share=0.5)
+    earlier = own_templates.remembered(base.file.templates)
+    rehearsals = Simulator([*base.classes, OTHER], file.templates, earlier, base.settings, seed + 1)
+    share = min(MOST_TAUGHT_SHARE, TAUGHT_SHARE * len(taught))
+    rng, network = torch.Generator().manual_seed(seed), _grown(base, file.classes)
+
+    def draw(count: int) -> Batch:
+        new = lessons.batch(round(share * count), taught)
+        known = as_answered(base.network, rehearsals.batch(count - len(new.label)))
+        soft = torch.cat(
+            [known.label[:, :old], torch.zeros(len(known.label), len(outputs) - old - 1), known.label[:, old:]], 1
+        )
+        hard = 0.99 * functional.one_hot(new.label, len(outputs)) + 0.01 / len(outputs)
+        parts = zip(new._replace(label=hard), known._replace(label=soft), strict=True)
+        order = torch.randperm(len(soft) + len(hard), generator=rng)
+        return Batch(*(torch.cat(part)[order] for part in parts))
+
+    fit(network, batches(draw), EXTENDING_STEPS, EXTENDING_RATE, report=progress, muon=False)
+    return with_weights(file, network)
+
+
+def _afresh(base: Model, file: ModelFile, library: Library, seed: int, progress: Progress) -> ModelFile:
+    simulator = Simulator([*file.classes, OTHER], file.templates, library, base.settings, seed)
+    network = seeded(lambda: SpectralTransformer(replace(base.network.shape, outputs=len(file.classes) + 1)), seed)
+    muon = has_fast_bfloat16(torch.device("cpu"))
+    fit(network, batches(simulator.batch), AFRESH_STEPS, AFRESH_RATE, report=progress, muon=muon)
+    return with_weights(file, network, calibration=calibrate(network, simulator.batch(CHECKED_ROWS)))
+
+
+def _cost(base: Model, model: Model) -> list[str]:
+    """What the other classes lost, on spectra simulated from the base's templates."""
+    simulated = simulator_of(base, seed=2**31).batch(CHECKED_ROWS, base.classes)
+    label = simulated.label.numpy()
+    before, after = (guard.answers(each, simulated.spectra, simulated.measured).best == label for each in (base, model))
+    lines = [f"Simulated spectra of the earlier classes: {before.mean():.1%} right before, {after.mean():.1%} now."]
+    for number, name in enumerate(base.classes):
+        was, now = before[label == number].mean(), after[label == number].mean()
+        if was - now > guard.MOST_LOST:
+            lines.append(f"{name} falls from {was:.0%} to {now:.0%}. Is one of your materials a kind of {name}?")
+    return lines
+
+
+def _lessons(base: Model, model: Model, library: Library) -> list[str]:
+    before, after = (each.predict(library.wavenumber, library.absorbance).material for each in (base, model))
+    lines = []
+    for name in np.unique(library.material).tolist():
+        rows = library.material == name
+        kind = "none of the classes" if name == OTHER else kind_of(model.materials[name])
+        right = (after[rows] == (UNKNOWN if name == OTHER else name)).sum()
+        usual = Counter(before[rows].tolist()).most_common(1)[0][0]
+        lines.append(f"{name} ({kind}): {right} of its {rows.sum()} spectra are recognised; before, most were {usual}.")
+    return [*lines, "Those spectra were learned from, so this is no test: evaluate the model on others."]
+
+
+def teach(
+    base: Model,
+    library: Library,
+    name: str,
+    kinds: Mapping[str, Kind] | None = None,
+    afresh: bool = False,
+    seed: int = 0,
+    progress: Progress = lambda share: None,
+) -> Teaching:
+    """`kinds` says what new materials are. `afresh` takes no weights from `base`, and no class but paper and blank."""
+    library, notes = _usable(base, with_class_names(library, base.materials, grades=not afresh))
+    labels = [label for label in dict.fromkeys(library.material.tolist()) if label != OTHER]
+    classes = list(dict.fromkeys([*labels, PAPER, BLANK] if afresh else [*base.classes, *labels]))
+    own = own_materials(new_names(library, base.materials), kinds or {}, base.file.own_materials)
+    filters = [material.name for material in with_own(own).values() if material.filter]
+    with single_threaded():
+        templates = own_templates.only(base.file.templates, classes) if afresh else base.file.templates
+        file = replace(
+            base.file,
+            name=name,
+            classes=classes,
+            own_materials=tuple(material for material in own if material.name in classes),
+            templates=own_templates.extended(templates, library, filters),
+            recipe={"afresh" if afresh else "extends": base.name, "seed": seed, "spectra": len(library)},
+        )
+        model = base.sibling((_afresh if afresh else _extend)(base, file, library, seed, progress))
+        return Teaching(model, (*notes, *_lessons(base, model, library), *([] if afresh else _cost(base, model))))
