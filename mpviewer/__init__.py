@@ -7,16 +7,30 @@ if TYPE_CHECKING:
     from mpviewer.analysis.pipeline import analyse
     from mpviewer.analysis.result import Settings
     from mpviewer.errors import InputError
+    from mpviewer.export.analysis_file import open_analysis, read_analysis
     from mpviewer.formats.opening import open_map
+    from mpviewer.formats.spectra import read_spectra
     from mpviewer.model.classifier import load_model
 
-__all__ = ["InputError", "Settings", "analyse", "load_model", "open_map"]
+__all__ = [
+    "InputError",
+    "Settings",
+    "analyse",
+    "load_model",
+    "open_analysis",
+    "open_map",
+    "read_analysis",
+    "read_spectra",
+]
 _HOMES = {
     "InputError": "errors",
     "Settings": "analysis.result",
     "analyse": "analysis.pipeline",
     "load_model": "model.classifier",
+    "open_analysis": "export.analysis_file",
     "open_map": "formats.opening",
+    "read_analysis": "export.analysis_file",
+    "read_spectra": "formats.spectra",
 }
 
 

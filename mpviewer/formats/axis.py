@@ -21,6 +21,10 @@ LOWEST_INFRARED = 190.0  # cm⁻¹; an axis that starts lower is more often a Ra
 MOST_BANDS = 200_000
 
 
+def too_many_bands() -> InputError:
+    return InputError(f"has more than the {MOST_BANDS:,} bands that a spectrum may have")
+
+
 def micrometres_in(title: str) -> float | None:
     """The unit of length that a title such as "x (mm)" names, in µm."""
     for pattern, size in _LENGTHS.items():
@@ -62,6 +66,15 @@ def wavenumbers(axis: np.ndarray, title: str) -> tuple[np.ndarray, tuple[str, ..
     if axis.max() < FAR_INFRARED_TO or not is_steady(axis):
         raise InputError(f"has an axis from {axis.min():g} to {axis.max():g} cm-1, which is not in the mid-infrared")
     return axis, notes
+
+
+def even_wavenumbers(first: float, last: float, bands: int, title: str = "cm-1") -> np.ndarray:
+    """`wavenumbers` for a file that gives only the ends of its axis."""
+    if bands > MOST_BANDS:
+        raise too_many_bands()
+    if not (bands > 1 and 0 <= first < 1e9 and 0 <= last < 1e9):
+        raise InputError("is damaged: its wavenumber axis makes no sense")
+    return wavenumbers(np.linspace(first, last, bands), title)[0]
 
 
 def on_one_axis(groups: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

@@ -2,19 +2,13 @@
 
 from enum import IntEnum
 
-import numpy as np
-
+from mpviewer.formats.storage import struct
 from mpviewer.formats.units import Unit
-
-
-def _struct(size: int, /, **fields: tuple[int, object]) -> np.dtype:
-    """A record of `size` bytes with name=(offset, format) fields; the bytes between them are not used."""
-    offsets, formats = zip(*fields.values(), strict=True)
-    return np.dtype({"names": list(fields), "formats": list(formats), "offsets": list(offsets), "itemsize": size})
 
 
 class Key(IntEnum):
     SPECTRAL_HEADER = 2
+    VALUES = 3  # of one spectrum, in the classic layout
     POSITIONS = 6
     SETUP = 130
     AXES = 300
@@ -25,8 +19,8 @@ class Key(IntEnum):
 EXTENDED_MAGIC, CLASSIC_MAGIC = b"Spectral Exte File", b"Spectral Data File"
 MAP_SET = 1  # the set of the map's own blocks; backgrounds and pictures have others
 AREA, LINE = 5, 4  # RANGES.kind
-SETUP_POINTS, SETUP_AREA = 1, 3  # SETUP.kind
-WAVENUMBER_CODE = 1
+SETUP_POINTS, SETUP_LINE, SETUP_AREA = 1, 2, 3  # SETUP.kind
+WAVENUMBER_CODE, RAMAN_SHIFT_CODE = 1, 32
 AXIS_KINDS = (0, 1, 5, 6)  # spectral, values, stage x, stage y
 UNITS = {
     17: Unit.ABSORBANCE,
@@ -35,6 +29,7 @@ UNITS = {
     11: Unit.REFLECTANCE_PERCENT,
     21: Unit.REFLECTANCE,
 }
+RAMAN_INTENSITY = 31
 NOT_SPECTRA = {
     22: "interferograms",
     15: "single-beam spectra",
@@ -42,19 +37,28 @@ NOT_SPECTRA = {
     26: "photoacoustic spectra",
 }
 
-FILE_HEADER = _struct(304, magic=(0, "S18"), line_end=(18, "S2"), capacity=(292, "<u2"), entries=(294, "<u2"))
-ENTRY = _struct(22, key=(0, "<u2"), offset=(2, "<u8"), size=(10, "<u4"), set=(14, "<u4"))
+FILE_HEADER = struct(304, magic=(0, "S18"), line_end=(18, "S2"), capacity=(292, "<u2"), entries=(294, "<u2"))
+ENTRY = struct(22, key=(0, "<u2"), offset=(2, "<u8"), size=(10, "<u4"), set=(14, "<u4"))
+CLASSIC_ENTRY = struct(16, key=(0, "<u2"), offset=(2, "<u4"), size=(6, "<u4"), set=(10, "<u2"))
 # The head of the SPECTRA block. A record follows for each spectrum, its values by ascending wavenumber.
-SPECTRA_HEADER = _struct(
-    196, kind=(0, "<u4"), bands=(4, "<u4"), x_unit=(8, "<u4"), y_unit=(12, "<u4"), high=(16, "<f4"), low=(20, "<f4")
+SPECTRA_HEADER, SPECTRAL_HEADER = (  # the second is a block of its own
+    struct(
+        size,
+        kind=(0, "<u4"),
+        bands=(4, "<u4"),
+        x_unit=(8, "<u4"),
+        y_unit=(12, "<u4"),
+        high=(16, "<f4"),
+        low=(20, "<f4"),
+    )
+    for size in (196, 140)
 )
-SPECTRAL_HEADER_SIZE = 140
-RECORD_PREFIX = _struct(100, scans=(0, "<u4"), title=(16, "S64"))
+RECORD_PREFIX = struct(100, scans=(0, "<u4"), title=(16, "S64"))
 # Stage x and y in µm follow as float32, then two spare bytes. `count` wraps at 65,536, so the block's size is used.
-POSITIONS_HEADER = _struct(6, count=(0, "<u2"), floats=(2, "<u2"))
-AXIS = _struct(332, kind=(0, "<u4"), start=(4, "<i8"), end=(12, "<i8"), scale=(20, "<f4"), count=(24, "<u4"))
-AXES = _struct(1896, axis_count=(564, "<u4"), bands=(568, AXIS), spectra=(900, AXIS), x=(1232, AXIS), y=(1564, AXIS))
-SPAN = _struct(12, first=(0, "<f4"), last=(4, "<f4"), step=(8, "<f4"))
+POSITIONS_HEADER = struct(6, count=(0, "<u2"), floats=(2, "<u2"))
+AXIS = struct(332, kind=(0, "<u4"), start=(4, "<i8"), end=(12, "<i8"), scale=(20, "<f4"), count=(24, "<u4"))
+AXES = struct(1896, axis_count=(564, "<u4"), bands=(568, AXIS), spectra=(900, AXIS), x=(1232, AXIS), y=(1564, AXIS))
+SPAN = struct(12, first=(0, "<f4"), last=(4, "<f4"), step=(8, "<f4"))
 # On a line map, `y` is the distance along the line.
-RANGES = _struct(264, kind=(0, "<u2"), title=(2, "S64"), y=(66, SPAN), x=(78, SPAN), count=(90, "<u4"))
-SETUP = _struct(1188, kind=(6, "<u2"))
+RANGES = struct(264, kind=(0, "<u2"), title=(2, "S64"), y=(66, SPAN), x=(78, SPAN), count=(90, "<u4"))
+SETUP = struct(1188, kind=(6, "<u2"))

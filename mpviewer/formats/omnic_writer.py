@@ -36,7 +36,7 @@ def _blocks(
     positions = np.stack(np.meshgrid(x, y), -1).astype("<f4").tobytes()
     spans = (y[0], y[-1], pixel_size_um[1]), (x[0], x[-1], pixel_size_um[0])
     return {
-        Key.SPECTRAL_HEADER: header[: layout.SPECTRAL_HEADER_SIZE],
+        Key.SPECTRAL_HEADER: header[: layout.SPECTRAL_HEADER.itemsize],
         Key.POSITIONS: _packed(layout.POSITIONS_HEADER, (count % 2**16, 2)) + positions + bytes(2),
         Key.SETUP: _packed(layout.SETUP, (layout.SETUP_AREA,)),
         Key.AXES: _packed(layout.AXES, (len(axes), *axes)),

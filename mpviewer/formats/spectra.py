@@ -8,8 +8,8 @@ import numpy as np
 
 from mpviewer.errors import InputError, naming
 from mpviewer.formats import vendor
-from mpviewer.formats.axis import MOST_BANDS, is_padding, on_one_axis, wavenumbers
-from mpviewer.formats.opening import READERS, check_file, is_map
+from mpviewer.formats.axis import MOST_BANDS, even_wavenumbers, is_padding, on_one_axis
+from mpviewer.formats.opening import check_file, is_map
 from mpviewer.formats.text_cells import numbers, opened_text
 from mpviewer.formats.text_table import FEWEST_BANDS, TEXT_SUFFIXES, Table, read_table, too_few_bands
 from mpviewer.formats.unit_choice import is_contradicted, no_signal, settled_unit, spread
@@ -54,10 +54,9 @@ def _read_asp(path: Path) -> Table:
         raise too_few_bands()
     if count != values[0]:
         raise InputError(f"has {count:,} values where its first line promises {values[0]:,.0f}")
-    first, last = with_gaps(values[1:3])
-    axis, notes = wavenumbers(np.linspace(first, last, count), "")
+    axis = even_wavenumbers(values[1], values[2], count)
     stored = with_gaps(values[None, ASP_HEADER:]).astype(np.float32)
-    return Table(*on_one_axis([(axis, stored)]), {}, ["spectrum 1"], None, notes)
+    return Table(*on_one_axis([(axis, stored)]), {}, ["spectrum 1"], None, ())
 
 
 def stored_spectra(path: Path) -> Table:
@@ -66,7 +65,7 @@ def stored_spectra(path: Path) -> Table:
     suffix = path.suffix.lower()
     if suffix in vendor.SUFFIXES or _is_opus(path):
         return vendor.read_instrument_file(path)
-    if suffix in READERS and suffix not in TEXT_SUFFIXES and is_map(path):
+    if suffix not in TEXT_SUFFIXES and is_map(path):
         raise InputError("is a map, not a file of single spectra; open it in the window, or use 'mpviewer classify'")
     if suffix in (".xlsx", ".xls", ".ods"):
         raise InputError("is a workbook; save the sheet with the spectra as 'CSV UTF-8'")

@@ -5,27 +5,41 @@ from pathlib import Path
 
 import numpy as np
 
-from mpviewer.formats.storage import RawSpectra
+from mpviewer.formats.storage import Source
 from mpviewer.formats.units import Unit, to_absorbance
 
 LARGEST_CHUNK_BYTES = 48 * 2**20
 SIMULATED_TITLE = "Simulated by mpviewer"
 
 
-@dataclass(frozen=True, eq=False)
-class SpectralMap:
-    """Pixels are numbered row by row from the top left. Any thread may read; no file is held open."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StoredMap:
+    """What a reader finds in a file. Pixels are numbered row by row from the top left."""
 
     path: Path
     format: str
     wavenumber: np.ndarray  # cm⁻¹, ascending
-    unit: Unit
-    spectra: RawSpectra
+    unit: Unit | None  # if the file states it
+    spectra: Source
     spectrum_number: np.ndarray  # (rows, columns): where each pixel lies in the file, or -1 if it was not measured
     pixel_size_um: tuple[float, float] | None  # width and height
     stage_um: np.ndarray | None = None  # (rows, columns, 2): stage x and y of each pixel's centre
+    separate_points: bool = False  # then the pixels are in reading order, and are no neighbours on the sample
     title: str = ""
     notes: tuple[str, ...] = ()  # what the user should know about how the file was read
+    unpacked: Path | None = None  # the temporary copy of a map that came in a zip
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SpectralMap(StoredMap):
+    """Any thread may read; no file is held open."""
+
+    unit: Unit
+    padding: np.ndarray | None = None  # (bands,) true where the file fills the ends of its axis with zeros
+
+    @property
+    def unpacked_path(self) -> Path:
+        return self.unpacked or self.path
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -59,8 +73,14 @@ class SpectralMap:
             values[numbers >= 0] = self.spectra.read(distinct)[where]
         return values
 
+    def absorbance_of(self, values: np.ndarray) -> np.ndarray:
+        """What the model gets, for `values` as this map stores them."""
+        if self.padding is not None:
+            values = np.where(self.padding & (values == 0), np.float32(np.nan), values)
+        return to_absorbance(values, self.unit)
+
     def absorbance(self, pixels: np.ndarray) -> np.ndarray:
-        return to_absorbance(self.read(pixels), self.unit)
+        return self.absorbance_of(self.read(pixels))
 
     def chunks(self, size: int, pixels: np.ndarray | None = None) -> list[np.ndarray]:
         """All pixels, or those given, in groups that lie together in the file. The top of the picture comes first."""
@@ -83,6 +103,7 @@ class SpectralMap:
             "wavenumber_max": float(self.wavenumber[-1]),
             "unit": str(self.unit),
             "pixel_size_um": self.pixel_size_um,
+            "separate_points": self.separate_points,
             "simulated": self.simulated,
             "notes": self.notes,
         }

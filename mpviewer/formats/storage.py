@@ -1,10 +1,12 @@
-"""Positioned reads of spectra from a raw file. A memory map would kill the process if the file shrank."""
+"""Where a map's spectra come from. Files get positioned reads: a memory map would kill the process if one shrank."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from io import FileIO
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -19,8 +21,29 @@ def _runs(numbers: np.ndarray, largest_gap: int, period: int) -> Iterator[slice]
     return map(slice, [0, *cuts], [*cuts, len(numbers)])
 
 
+def struct(size: int, /, **fields: tuple[int, object]) -> np.dtype:
+    """A record of `size` bytes with name=(offset, format) fields; the bytes between them are not used."""
+    offsets, formats = zip(*fields.values(), strict=True)
+    return np.dtype({"names": list(fields), "formats": list(formats), "offsets": list(offsets), "itemsize": size})
+
+
 def fingerprint(status: os.stat_result) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
+
+
+class Source(Protocol):
+    """Numbered spectra, which any thread may read."""
+
+    @property
+    def path(self) -> Path: ...
+    @property
+    def opened_as(self) -> tuple[int, int]: ...  # the fingerprint that `path` had
+    @property
+    def count(self) -> int: ...
+    @property
+    def slab(self) -> int: ...  # above 1 if the file is stored band by band
+    def read(self, numbers: np.ndarray) -> np.ndarray:
+        """(n, bands) float32 by ascending wavenumber, for ascending, distinct spectrum `numbers`."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +60,21 @@ class RawSpectra:
     count: int
     bands: int
     slab: int = 1
-    prefix: int = 0  # values that precede each spectrum and are no part of it; only where `slab` is 1
+    prefix: int = 0  # bytes that precede each spectrum and are no part of it; only where `slab` is 1
     descending: bool = False
     no_data: float | None = None
 
     def __post_init__(self) -> None:
-        needed = self.offset + self.count * (self.prefix + self.bands) * self.dtype.itemsize
+        needed = self.offset + self.count * self._record
         if needed > self.opened_as[0]:
             raise InputError(f"is cut short: {self.opened_as[0]:,} bytes of data where its header promises {needed:,}")
 
-    def _fill(self, file: FileIO, value_number: int, into: np.ndarray) -> None:
-        file.seek(self.offset + value_number * self.dtype.itemsize)
+    @property
+    def _record(self) -> int:
+        return self.prefix + self.bands * self.dtype.itemsize
+
+    def _fill(self, file: FileIO, start: int, into: np.ndarray) -> None:
+        file.seek(self.offset + start)
         view = into.reshape(-1).view(np.uint8).data
         while len(view):
             got = file.readinto(view)
@@ -58,23 +85,22 @@ class RawSpectra:
     def _span(self, file: FileIO, first: int, count: int) -> np.ndarray:
         """Consecutive spectra, which lie in one slab unless slabs are single spectra."""
         if self.slab == 1:
-            records = np.empty((count, self.prefix + self.bands), self.dtype)
-            self._fill(file, first * records.shape[1], records)
-            return records[:, self.prefix :]
+            records = np.empty((count, self._record), np.uint8)
+            self._fill(file, first * self._record, records)
+            return records[:, self.prefix :].view(self.dtype)
         number, within = divmod(first, self.slab)
-        start = number * self.slab * self.bands
+        start = number * self.slab * self._record
         if (self.slab - count) * self.dtype.itemsize <= SKIPPABLE_BYTES:
             planes = np.empty((self.bands, self.slab), self.dtype)
             self._fill(file, start, planes)
             return planes[:, within : within + count].T
         planes = np.empty((self.bands, count), self.dtype)
         for band, plane in enumerate(planes):
-            self._fill(file, start + band * self.slab + within, plane)
+            self._fill(file, start + (band * self.slab + within) * self.dtype.itemsize, plane)
         return planes.T
 
     def read(self, numbers: np.ndarray) -> np.ndarray:
-        """(n, bands) float32 by ascending wavenumber, for ascending, distinct spectrum `numbers`."""
-        stride = self.dtype.itemsize * (self.prefix + self.bands if self.slab == 1 else 1)
+        stride = self._record if self.slab == 1 else self.dtype.itemsize
         parts = []
         with FileIO(self.path) as file:
             if fingerprint(os.fstat(file.fileno())) != self.opened_as:
@@ -83,7 +109,52 @@ class RawSpectra:
                 wanted = numbers[run] - numbers[run.start]
                 span = self._span(file, int(numbers[run.start]), int(wanted[-1]) + 1)
                 parts.append(span if len(span) == len(wanted) else span[wanted])
-        values = (parts[0] if len(parts) == 1 else np.concatenate(parts)).astype(np.float32, copy=False)
-        if self.no_data is not None:
-            values[values == np.float32(self.no_data)] = np.nan
+        with np.errstate(over="ignore", invalid="ignore"):  # the largest double is a usual mark for no data
+            values = np.require(parts[0] if len(parts) == 1 else np.concatenate(parts), np.float32, "A")
+            if self.no_data is not None:
+                values[values == np.float32(self.no_data)] = np.nan
         return values[:, ::-1].copy() if self.descending else values
+
+
+@dataclass(frozen=True, eq=False)
+class HeldSpectra:
+    """In memory, for files in which a spectrum cannot be found without reading the others."""
+
+    path: Path
+    opened_as: tuple[int, int]
+    values: np.ndarray  # (count, bands) float32 by ascending wavenumber
+    slab: int = 1
+
+    @property
+    def count(self) -> int:
+        return len(self.values)
+
+    def read(self, numbers: np.ndarray) -> np.ndarray:
+        return self.values[numbers]
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedSpectra:
+    """The spectra of several parts, such as a mosaic's tiles, numbered through. `path` stands for them all."""
+
+    path: Path
+    opened_as: tuple[int, int]
+    parts: Sequence[Source]
+    keeps: object = None  # a temporary folder that holds the parts, and goes when they do
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.cumsum([0, *(part.count for part in self.parts)])
+
+    @property
+    def count(self) -> int:
+        return int(self._starts[-1])
+
+    @property
+    def slab(self) -> int:
+        return self.parts[0].slab
+
+    def read(self, numbers: np.ndarray) -> np.ndarray:
+        part = np.searchsorted(self._starts, numbers, "right") - 1
+        found = [self.parts[each].read(numbers[part == each] - self._starts[each]) for each in np.unique(part)]
+        return found[0] if len(found) == 1 else np.concatenate(found)

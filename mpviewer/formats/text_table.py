@@ -18,6 +18,7 @@ from mpviewer.formats.axis import (
     is_steady,
     names_wavenumber,
     on_one_axis,
+    too_many_bands,
     wavenumbers,
 )
 from mpviewer.formats.text_cells import MISSING, Row, Text, number, numbers, opened_text
@@ -129,7 +130,7 @@ def _band_columns(row: Row) -> dict[int, float]:
     bands = {column: value for column, title in titles if title and (value := number(title[1])) is not None}
     axis = np.array(list(bands.values()))
     if len(axis) > MOST_BANDS:
-        raise InputError(f"has more than the {MOST_BANDS:,} bands that a spectrum may have")
+        raise too_many_bands()
     if len(axis) < FEWEST_BANDS or (np.isfinite(axis).all() and np.ptp(axis) == len(axis) - 1 < FAR_INFRARED_TO):
         return {}  # samples that are numbered in sequence
     if _is_axis(axis):
@@ -147,7 +148,8 @@ def _in_rows(text: Text, rows: Iterator[Row], header: Row, bands: dict[int, floa
     columns, width = list(bands), max(column for column, cell in enumerate(header.cells) if cell.strip()) + 1
     others = [column for column in range(width) if column not in bands]
     gaps = [column for column in others if columns[0] < column < columns[-1] and not header.cell(column)]
-    values, cells, places, notes = _Values(len(columns)), [], [], []
+    cells: list[list[str]] = []
+    values, places, notes = _Values(len(columns)), [], []
     for row in chain(first, rows):
         words = [row.cell(column) for column in others]
         if row.cells == header.cells or (row.cell(0).startswith("#") and len(row.cells) < width):
@@ -195,7 +197,8 @@ def _numbers_in_columns(
     text: Text, rows: Iterator[Row], columns: list[int], width: int
 ) -> tuple[np.ndarray, np.ndarray, list[int]]:
     """The first two columns in full precision, all columns, and the line of each row."""
-    leading, values, lines, stray = array("d"), _Values(len(columns)), [], None
+    lines: list[int] = []
+    leading, values, stray = array("d"), _Values(len(columns)), None
     for row in rows:
         if number(row.cell(columns[0])) is None and not (row.cell(columns[0]) == "" and _first_number(row)):
             if not row.cell(0).startswith("#") and any(number(row.cell(column)) is not None for column in columns):
@@ -204,7 +207,7 @@ def _numbers_in_columns(
         if stray:
             raise InputError(f"line {stray.line} has '{stray.cell(columns[0])[:30]}' where a wavenumber belongs")
         if len(lines) == MOST_BANDS:
-            raise InputError(f"has more than the {MOST_BANDS:,} bands that a spectrum may have")
+            raise too_many_bands()
         padded = _padded(row, width, text)
         found = numbers([padded[column] for column in columns], row.line)
         values.add(found)
@@ -238,8 +241,8 @@ def _in_columns(text: Text, delimiter: str, above: list[Row], first: list[Row]) 
         axis = leading[:, place] if place < 2 else values[:, place].astype(float)
         listed = np.isfinite(axis)
         if _is_axis(axis[listed]) and (not groups or _is_further_axis(axis[listed], groups[-1][2], heads, column)):
-            titles = [row.cell(column) for row in above[-2:] if _names_axis(row.cell(column))]
-            axis, notes = wavenumbers(axis[listed], _axis_title(titles, above))
+            axis_titles = [row.cell(column) for row in above[-2:] if _names_axis(row.cell(column))]
+            axis, notes = wavenumbers(axis[listed], _axis_title(axis_titles, above))
             groups.append((axis, listed, []))
         elif groups and listed.any():
             groups[-1][2].append(place)

@@ -99,16 +99,3 @@ def unit_named(title: str) -> Unit | None:
     if "reflect" in text or "reflexion" in text or text.strip("%()") == "r":
         return Unit.REFLECTANCE_PERCENT if percent else Unit.REFLECTANCE
     return None
-
-
-def evident_unit(sample: np.ndarray) -> Unit:
-    """The unit of (n, bands) values that leave no doubt. Between 0 and 10 they could be any of them."""
-    values = sample[np.isfinite(sample)]
-    if not values.any():
-        raise InputError("holds no signal: its values are all zero or missing")
-    low, middle, high = np.quantile(values, [0.2, 0.5, 0.99])
-    if low < -0.05 and high < 10:
-        return Unit.ABSORBANCE
-    if middle > 10 and high < 150:
-        return Unit.REFLECTANCE_PERCENT  # or %T, which is converted in the same way
-    raise UnitNeededError("does not say whether it holds absorbance, transmittance or reflectance; give it with --unit")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mpviewer.errors import InputError
-from mpviewer.formats.axis import MOST_BANDS, on_one_axis, wavenumbers
+from mpviewer.formats.axis import MOST_BANDS, on_one_axis, too_many_bands, wavenumbers
 from mpviewer.formats.text_table import FEWEST_BANDS, MOST_VALUES, Table, too_few_bands
 from mpviewer.formats.units import Unit, not_spectra, unit_named, with_gaps
 
@@ -52,7 +52,7 @@ def axis_of(file: "File", trace: Trace) -> np.ndarray:
     if described.get("quantity") == "points":
         raise not_spectra("interferograms")
     if trace["sample_count"] > MOST_BANDS:
-        raise InputError(f"has more than the {MOST_BANDS:,} bands that a spectrum may have")
+        raise too_many_bands()
     title = f"{described.get('quantity')} {described.get('unit')}"
     with np.errstate(all="ignore"):
         axis = file.trace_axis(trace["index"]) if re.search("wave|cm|raman", title) else None
@@ -73,8 +73,9 @@ def _results(file: "File") -> list[Trace]:
 
 
 def read_instrument_file(path: Path) -> Table:
+    names: list[str] = []
     with decoded(path) as file:
-        traces, groups, names = _results(file), [], []
+        traces, groups = _results(file), []
         if len(units := {stated_unit(trace) for trace in traces}) > 1:
             raise InputError("holds spectra in different units; keep one unit in a file")
         if sum(trace["sweep_count"] * trace["sample_count"] for trace in traces) > MOST_VALUES:
