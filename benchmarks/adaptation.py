@@ -72,7 +72,8 @@ def map_rows(model: Model, scenes: Sequence[str], method: str, seeds: int, folde
             else ""
             for key in ("interior", "named", "extra", "foreign")
         ]
-        yield [scene, *cells, sum(after["extra"] > before["extra"] for before, after in pairs), rejected]
+        each_seed = " ".join(f"{after['interior']:.3f}" for _, after in pairs if "interior" in after)
+        yield [scene, each_seed, *cells, sum(after["extra"] > before["extra"] for before, after in pairs), rejected]
 
 
 def main() -> None:
@@ -84,7 +85,16 @@ def main() -> None:
     args, model = parser.parse_args(), mpviewer.load_model(device="cpu")
     header = ["set", "best match", "mean recall", "named", "declined", "calibration error", "rows lost", "rejected"]
     table(f"{args.method}, before → after", header, set_rows(model, args.sets, args.method, args.seeds))
-    header = ["scene", "interior", "named", "extra", "other polymers", "seeds with more extras", "rejected"]
+    header = [
+        "scene",
+        "interior, by seed",
+        "interior",
+        "named",
+        "extra",
+        "other polymers",
+        "seeds with more extras",
+        "rejected",
+    ]
     with tempfile.TemporaryDirectory() as name:
         table("Composed maps", header, map_rows(model, args.scenes, args.method, args.seeds, Path(name)))
 

@@ -83,6 +83,8 @@ def learn_filter(
             alone = (blank | paper).mean() < TRACE_SHARE  # a cellulose ester membrane can be read as PE or PP
             if usual or alone or (not surfaces and is_wide(spectral_map, WIDEST_MICROPLASTIC_UM)):
                 surfaces.append((material, rows))
+    if spectral_map.separate_points:  # each was aimed at a particle, so the commonest class is no filter
+        surfaces = []
     if pointed_at.any():
         surfaces.append((_commonest(said[pointed_at]), pointed_at))
     return Filter(tuple(part for name, rows in surfaces for part in fit_substrates(name, outline[rows])), bands)

@@ -49,6 +49,8 @@ def _notes(learned: Filter, particle_id: np.ndarray, spectral_map: SpectralMap) 
         if name not in (BLANK, PAPER)
     ]
     shares = np.bincount(particle_id.ravel(), minlength=2)[1:] / particle_id.size
+    if spectral_map.separate_points:
+        return notes
     if not learned.substrates:
         notes.append("No bare filter was found, so every valid pixel counts as part of a particle.")
     elif is_wide(spectral_map) and shares.max() > SUSPECT_SHARE:
@@ -79,7 +81,7 @@ def analyse(
                 progress(pixels, done)
     if (pixels.best_match == pixels.index(INVALID)).all():
         raise InputError("holds no signal: every spectrum is flat or missing", spectral_map.path)
-    particle_id, limit = find_particles(pixels), settings.max_uncertainty
+    particle_id, limit = find_particles(pixels, spectral_map.separate_points), settings.max_uncertainty
     return Analysis(
         map=spectral_map,
         model_name=model.name,

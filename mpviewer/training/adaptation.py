@@ -11,7 +11,7 @@ from mpviewer.analysis.pipeline import analyse
 from mpviewer.analysis.result import Analysis, Settings
 from mpviewer.errors import InputError
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.materials import BLANK
+from mpviewer.materials import BLANK, OTHER
 from mpviewer.model.classifier import Model
 from mpviewer.model.network import SpectralTransformer
 from mpviewer.model.workers import single_threaded
@@ -21,7 +21,7 @@ from mpviewer.training.consensus import consensus
 from mpviewer.training.loop import ExtraLoss, batches, fit
 from mpviewer.training.rehearsal import as_answered, seeded, simulator_of, trainable, with_weights
 from mpviewer.training.self_training import ROWS, self_training
-from mpviewer.training.simulator import Batch
+from mpviewer.training.simulator import PRIOR, Batch
 from mpviewer.training.target import Target, target_of_maps
 
 OWN_METHOD = "consensus"
@@ -57,9 +57,9 @@ class Adaptation:
         return f"Adapted from {self.original.name} to {len(self.target):,} unlabelled spectra."
 
 
-def _drawn(target: Target, rng: torch.Generator) -> Iterator[tuple[Tensor, Tensor]]:
+def _drawn(target: Target, weight: Tensor, rng: torch.Generator) -> Iterator[tuple[Tensor, Tensor]]:
     while True:
-        rows = torch.randint(len(target), (ROWS,), generator=rng)
+        rows = torch.multinomial(weight, ROWS, replacement=True, generator=rng)
         yield target.spectra[rows], target.measured[rows]
 
 
@@ -71,9 +71,13 @@ def _loss(method: str, model: Model, network: SpectralTransformer, target: Targe
         agreed = consensus(target, logits.softmax(1), named)
         said, agreed = ((temperature * each).softmax(1) for each in (logits, agreed.clamp(min=1e-9).log()))
         return self_training(network, target, agreed, said, rng)
-    shared = torch.nonzero(torch.bincount(logits.argmax(1)) >= LEAST_SHARED * len(target))[:, 0]
+    # A map is mostly filter and may hold one polymer, so both domains are given the same classes in the same shares.
+    best, outputs = logits.argmax(1), [*model.classes, OTHER]
+    count = torch.bincount(best, minlength=len(outputs))
+    shared = count >= min(LEAST_SHARED * len(target), count.max().item())
+    weight = (shared * torch.tensor([PRIOR.get(name, 1) for name in outputs]) / count.clamp(min=1))[best]
     alignment = seeded(lambda: ALIGNMENTS[method](network.shape.features), seed)
-    return Towards(network, alignment, _drawn(target, rng), shared, ALIGNMENT_WEIGHT)
+    return Towards(network, alignment, _drawn(target, weight, rng), shared.nonzero()[:, 0], ALIGNMENT_WEIGHT)
 
 
 def adapt_to(

@@ -6,6 +6,7 @@ from scipy import ndimage, sparse
 from torch import Tensor
 from torch.nn import functional
 
+from mpviewer.training.guard import FEWEST_ROWS, SURE
 from mpviewer.training.target import NONE, Target
 
 NEIGHBOURS, ROUNDS = 10, 20
@@ -51,6 +52,11 @@ def consensus(target: Target, probability: Tensor, named_outputs: np.ndarray) ->
         of_particle = member.T @ (member @ agreed / size[:, None])
         agreed = own_say * own + neighbours @ agreed + PARTICLE_SAY * of_particle
         agreed /= agreed.sum(1, keepdims=True)
+    # Doubtful rows that agree only with each other must not add up to a material that nothing here surely is.
+    unproven = [number for number in named_outputs if (own[:, number] > SURE).sum() < FEWEST_ROWS]
+    gained = (agreed - own)[:, unproven].clip(0)
+    agreed[:, unproven] -= gained
+    agreed[:, -1] += gained.sum(1)
     # Company that neither confirms nor overturns a name is no evidence against it.
     kept = (named > 0.5) & (agreed.argmax(1) == own.argmax(1)) & (agreed.max(1) < named)
     agreed[kept] = own[kept]

@@ -11,7 +11,6 @@ from mpviewer.model.preprocessing import Normaliser, Preprocessing
 from mpviewer.training.band_tables import FINGER_GREASE, SILICONE_GREASE, bands, random_bands
 from mpviewer.training.draws import Draws, wiggles
 
-BANK = 4096
 BLURS = (0.1, 0.1, 0.1, 2.0, 3.0, 4.5, 6.5)  # σ in cm⁻¹, beyond the 4 cm⁻¹ of the library: up to 16 cm⁻¹ in all
 # Chance, then the spans from which the two ends of the measured range are drawn.
 RANGES = (
@@ -25,7 +24,8 @@ RANGES = (
 
 
 class Instrument:
-    def __init__(self, vapour: np.ndarray, settings: Preprocessing, rng: np.random.Generator) -> None:
+    def __init__(self, vapour: np.ndarray, settings: Preprocessing, rng: np.random.Generator, bank: int) -> None:
+        self._bank = bank
         self.rng, self.normaliser = rng, Normaliser(settings)
         centre, width = settings.grid
         self._centre = centre.astype(np.float32)
@@ -37,8 +37,8 @@ class Instrument:
         self._air = self._unit(self._air_bank(vapour))
         self._ghosts = self._unit(self._ghost_bank())
         self._fringes = self._unit(self._fringe_bank())
-        slow = [wiggles(rng, BANK // 3, len(AXIS), smoothing) for smoothing in (35, 70, 140)]
-        self._baselines = self._view(np.concatenate(slow) + rng.normal(0, 1, (BANK // 3 * 3, 1)) * (AXIS / 1000))
+        slow = [wiggles(rng, self._bank // 3, len(AXIS), smoothing) for smoothing in (35, 70, 140)]
+        self._baselines = self._view(np.concatenate(slow) + rng.normal(0, 1, (self._bank // 3 * 3, 1)) * (AXIS / 1000))
 
     def _view(self, spectra: np.ndarray) -> np.ndarray:
         """On the grid, a few rows at each resolution and calibration."""
@@ -57,34 +57,36 @@ class Instrument:
 
     def _noise_bank(self) -> np.ndarray:
         """A detector is noisiest near its cut-off, and a source is weakest at high wavenumbers."""
-        draw = Draws(self.rng, BANK)
+        draw = Draws(self.rng, self._bank)
         cut_off = draw.log_uniform(0.3, 8) * np.exp((680 - AXIS) / draw.uniform(30, 150))
         white = np.concatenate(
-            [wiggles(self.rng, BANK // 4, len(AXIS), smoothing) for smoothing in (0.1, 0.1, 0.7, 1.5)]
+            [wiggles(self.rng, self._bank // 4, len(AXIS), smoothing) for smoothing in (0.1, 0.1, 0.7, 1.5)]
         )
         return white * (1 + cut_off + draw.log_uniform(0.1, 3) * (AXIS / 3800) ** 4)
 
     def _air_bank(self, vapour: np.ndarray) -> np.ndarray:
         """Water vapour, and the bands of a diamond crystal or of ice on the detector that a background leaves over."""
-        draw = Draws(self.rng, BANK)
-        lines = draw.rows(vapour) * (1 + 0.3 * wiggles(self.rng, BANK, len(AXIS), 60))
+        draw = Draws(self.rng, self._bank)
+        lines = draw.rows(vapour) * (1 + 0.3 * wiggles(self.rng, self._bank, len(AXIS), 60))
         lines += draw.normal(0.3) * np.gradient(lines, axis=1)
-        diamond = wiggles(self.rng, BANK, len(AXIS), 2) * np.exp(-(((AXIS - 2100) / 190) ** 4))
+        diamond = wiggles(self.rng, self._bank, len(AXIS), 2) * np.exp(-(((AXIS - 2100) / 190) ** 4))
         ice = np.exp(-(((AXIS - 3250) / 120) ** 2))
         return lines * draw.normal() + draw.chance(0.25) * 0.15 * diamond + draw.chance(0.15) * draw.normal() * ice
 
     def _ghost_bank(self) -> np.ndarray:
         """Whatever soiled the background's mirror or the optics comes out as bands, mostly pointing down."""
-        draw = Draws(self.rng, BANK)
-        stray = np.array([bands(random_bands(self.rng, self.rng.integers(1, 4), (670, 1800), 16)) for _ in range(BANK)])
+        draw = Draws(self.rng, self._bank)
+        stray = np.array(
+            [bands(random_bands(self.rng, self.rng.integers(1, 4), (670, 1800), 16)) for _ in range(self._bank)]
+        )
         grease = np.array([bands(table) for table in (SILICONE_GREASE, FINGER_GREASE)])
-        grease = draw.rows(grease) * np.exp(0.8 * wiggles(self.rng, BANK, len(AXIS), 25))
+        grease = draw.rows(grease) * np.exp(0.8 * wiggles(self.rng, self._bank, len(AXIS), 25))
         return np.where(draw.chance(0.5), -grease, stray * np.where(draw.chance(0.7), -1, 1))
 
     def _fringe_bank(self) -> np.ndarray:
-        draw = Draws(self.rng, BANK)
+        draw = Draws(self.rng, self._bank)
         phase = 2 * np.pi * AXIS / draw.log_uniform(25, 600) + draw.uniform(0, 2 * np.pi)
-        return np.sin(phase + 0.5 * wiggles(self.rng, BANK, len(AXIS), 50)) * np.exp(
+        return np.sin(phase + 0.5 * wiggles(self.rng, self._bank, len(AXIS), 50)) * np.exp(
             -AXIS / draw.log_uniform(700, 9000)
         )
 

@@ -14,7 +14,7 @@ from mpviewer.model.network import SpectralTransformer
 from mpviewer.training import calibration
 from mpviewer.training.loop import quick_features
 from mpviewer.training.own_templates import remembered
-from mpviewer.training.simulator import Batch, Simulator
+from mpviewer.training.simulator import SMALL_BANK, Batch, Simulator
 
 Built = TypeVar("Built")
 
@@ -32,7 +32,7 @@ def seeded(build: Callable[[], Built], seed: int) -> Built:
 
 def simulator_of(model: Model, seed: int) -> Simulator:
     templates = model.file.templates
-    return Simulator([*model.classes, OTHER], templates, remembered(templates), model.settings, seed)
+    return Simulator([*model.classes, OTHER], templates, remembered(templates), model.settings, seed, bank=SMALL_BANK)
 
 
 @torch.no_grad()

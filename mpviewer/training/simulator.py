@@ -24,6 +24,7 @@ GEOMETRIES = {"attenuated": 0.18, "through": 0.29, "glossy": 0.16, "rough": 0.16
 BARE_PAPER_SHARE = 0.35  # of simulated cellulose
 MEASURED_SHARE = 0.25
 MEASUREMENTS_PER_SPECIMEN = 4
+BANK, SMALL_BANK = 2048, 512  # random shapes that are made beforehand; a short training needs fewer
 
 
 class Batch(NamedTuple):
@@ -57,11 +58,12 @@ class Simulator:
         seed: int,
         invent: bool = True,
         measured_share: float = MEASURED_SHARE,
+        bank: int = BANK,
     ) -> None:
         self._measured_share = measured_share
         self.outputs, self.library, self.rng = np.array(outputs), library, np.random.default_rng(seed)
-        self.specimens = Specimens(templates, self.rng, invent)
-        self.instrument = Instrument(templates.residues["vapour"], settings, self.rng)
+        self.specimens = Specimens(templates, self.rng, invent, bank)
+        self.instrument = Instrument(templates.residues["vapour"], settings, self.rng, 2 * bank)
         cellulose = self.specimens.clean("cellulose", 1024)
         self._paper = geometry.paper(cellulose, optics.refractive_index(cellulose), Draws(self.rng, len(cellulose)))
         membrane = Draws(self.rng, 200)

@@ -9,7 +9,6 @@ from mpviewer.model.templates import Templates
 from mpviewer.training import band_tables
 from mpviewer.training.draws import Draws, wiggles
 
-BANK = 2048
 CARBONYL_OVERTONE = (AXIS > 3340) & (AXIS < 3600)
 CARBONYL_BELOW = np.searchsorted(AXIS, (AXIS[CARBONYL_OVERTONE] + 16) / 2)
 # Chance, and the largest peak relative to the material's own, of each thing that soils a plastic.
@@ -30,12 +29,12 @@ def _peak(k: np.ndarray) -> np.ndarray:
 
 
 class Specimens:
-    def __init__(self, templates: Templates, rng: np.random.Generator, invent: bool = True) -> None:
+    def __init__(self, templates: Templates, rng: np.random.Generator, invent: bool = True, bank: int = 2048) -> None:
         """With `invent`, most `other` materials are made up; without, all come from the templates."""
         self.templates, self.rng, self._invent = templates, rng, invent
-        self._broad, self._narrow = wiggles(rng, BANK, len(AXIS), 60), wiggles(rng, BANK, len(AXIS), 10)
-        self._overtones = np.array([band_tables.random_overtones(rng) for _ in range(BANK)])
-        self._organics = np.array([band_tables.random_organic(rng) for _ in range(3 * BANK)])
+        self._broad, self._narrow = wiggles(rng, bank, len(AXIS), 60), wiggles(rng, bank, len(AXIS), 10)
+        self._overtones = np.array([band_tables.random_overtones(rng) for _ in range(bank)])
+        self._organics = np.array([band_tables.random_organic(rng) for _ in range(3 * bank)])
         named = [k for name, k in templates.prototypes.items() if name != "mineral"]
         self._any = np.concatenate([Draws(rng, 32).rows(k) for k in named])
         sources = templates.residues | templates.prototypes | {"additive": self._organics}

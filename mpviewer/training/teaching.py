@@ -20,7 +20,7 @@ from mpviewer.training.library import Library, joined
 from mpviewer.training.loop import batches, fit
 from mpviewer.training.own_materials import Kind, kind_of, new_names, own_materials, with_class_names
 from mpviewer.training.rehearsal import as_answered, calibrate, seeded, simulator_of, with_weights
-from mpviewer.training.simulator import Batch, Simulator
+from mpviewer.training.simulator import SMALL_BANK, Batch, Simulator
 
 FEWEST_SPECTRA = 3
 EXTENDING_STEPS, EXTENDING_RATE = 1200, 1e-3
@@ -59,9 +59,9 @@ def _grown(base: Model, classes: list[str]) -> SpectralTransformer:
 def _extend(base: Model, file: ModelFile, library: Library, seed: int, progress: Progress) -> ModelFile:
     """The library's classes are learned from their labels, and the rest from the base's own answers."""
     outputs, taught, old = [*file.classes, OTHER], np.unique(library.material).tolist(), len(base.classes)
-    lessons = Simulator(outputs, file.templates, library, base.settings, seed, measured_share=0.5)
+    lessons = Simulator(outputs, file.templates, library, base.settings, seed, measured_share=0.5, bank=SMALL_BANK)
     earlier = own_templates.remembered(base.file.templates)
-    rehearsals = Simulator([*base.classes, OTHER], file.templates, earlier, base.settings, seed + 1)
+    rehearsals = Simulator([*base.classes, OTHER], file.templates, earlier, base.settings, seed + 1, bank=SMALL_BANK)
     share = min(MOST_TAUGHT_SHARE, TAUGHT_SHARE * len(taught))
     rng, network = torch.Generator().manual_seed(seed), _grown(base, file.classes)
 
