@@ -1,7 +1,9 @@
 """What the analyst knows of a sample and no map can tell: its name, its size, and the maps to judge it against."""
 
 import math
-from dataclasses import asdict, dataclass
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +17,23 @@ USUAL_EDGES_UM = {
 }
 USUAL_EDGES_PX = (2.0, 5.0, 10.0, 20.0, 50.0)
 MOST_EDGES = 10  # what fits across a page
+
+
+def parse_number(text: str) -> float | None:
+    """With a decimal point or comma; None for no text."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text := text.strip()):
+        raise InputError(f"write {text} as {text.replace(',', '')} or as {text.replace(',', '.')}")
+    try:
+        return float(text.replace(",", ".")) if text else None
+    except ValueError:
+        raise InputError(f"'{text}' is not a number") from None
+
+
+def parse_edges(text: str) -> tuple[float, ...]:
+    """Numbers with spaces or semicolons between them. A bare comma could part two numbers, or be a decimal point."""
+    if re.search(r"\d,\d", text):
+        raise InputError("put spaces between the edges of size classes, and a point before any decimals")
+    return tuple(parse_number(word) or 0.0 for word in re.findall(r"[^\s,;]+", text))
 
 
 @dataclass(frozen=True)
@@ -59,6 +78,14 @@ class Sample:
         if in_pixels:
             return self.size_edges_px or USUAL_EDGES_PX
         return self.size_edges_um or USUAL_EDGES_UM[self.size_measure]
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return *self.other_maps, *self.blanks, *filter(None, [self.control])
+
+    def with_paths(self, changed: Callable[[str], str]) -> "Sample":
+        other_maps, blanks = tuple(map(changed, self.other_maps)), tuple(map(changed, self.blanks))
+        return replace(self, other_maps=other_maps, blanks=blanks, control=self.control and changed(self.control))
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

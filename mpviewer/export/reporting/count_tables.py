@@ -1,0 +1,99 @@
+"""The numbers of a census as tables."""
+
+from collections.abc import Callable
+
+from mpviewer.analysis.counting import Census, Row
+from mpviewer.analysis.statistics import poisson
+from mpviewer.export.layers import class_title
+from mpviewer.export.reporting.table import Cell, Line, Table, number
+
+COUNTING_ERROR = (
+    "In brackets is the 95% Poisson interval. It is the counting error only, and leaves out the errors of sampling, "
+    "preparation and identification."
+)
+ONLY_PLASTICS = "Unknown particles and non-plastics are not in the total of plastics."
+NOT_SUBTRACTED = "Nothing has been subtracted."
+
+
+def yes_or_no(answer: bool | None) -> str | None:
+    return None if answer is None else "yes" if answer else "no"
+
+
+def _lines(census: Census, cells: Callable[[Row], tuple[Cell, ...]]) -> list[Line]:
+    def line(row: Row) -> Line:
+        return Line((class_title(row.name), *cells(row)), census.materials[row.name].colour)
+
+    total = Line((census.plastics.name, *cells(census.plastics)), total=True)
+    return [*map(line, census.polymers), total, line(census.unknown), *map(line, census.non_plastics)]
+
+
+def counts(census: Census) -> Table:
+    def cells(row: Row) -> tuple[Cell, ...]:
+        scaled = row.on_filter if census.share != 1 else None
+        return poisson(row.count), scaled, row.concentration, yes_or_no(row.detected)
+
+    per_unit = f"Particles per {census.sample.amount_unit}"
+    header = "Material", "Particles counted", "On the whole filter", per_unit, "Above detection limit"
+    return Table("Counts", header, _lines(census, cells), [COUNTING_ERROR, ONLY_PLASTICS]).without_empty_columns()
+
+
+def by_size(census: Census) -> Table:
+    sizes = census.sizes
+    notes = [f"{sizes.title}. A class includes its lower edge.", *sizes.footnotes()]
+    header = "Material", *(each.label for each in sizes.classes), "All sizes"
+    lines = _lines(census, lambda row: (*sizes.resolved(row.by_size), row.count))
+    return Table("Particles by size", header, lines, notes)
+
+
+def shape_and_mass(census: Census) -> Table:
+    def cells(row: Row) -> tuple[Cell, ...]:
+        return row.count - row.fibres, row.fibres, row.mass_estimate_ug, row.mass_concentration_estimate
+
+    header = "Material", "Fragments", "Fibres", "Estimated mass, µg", f"Estimated µg per {census.sample.amount_unit}"
+    notes = ["A fibre is over three times as long as it is wide."]
+    if census.filter.pixel_size_um:
+        notes.append("Mass is estimated from outline and typical density. Height and mass were not measured.")
+    return Table("Shape and mass", header, _lines(census, cells), notes).without_empty_columns()
+
+
+def blanks(census: Census) -> Table:
+    def cells(row: Row) -> tuple[Cell, ...]:
+        assert row.blank
+        found = row.blank.counts[0] if len(row.blank.counts) == 1 else ", ".join(map(str, row.blank.counts))
+        per_unit = census.per_unit and row.blank.limit * census.per_unit
+        return row.count, found, row.blank.mean, row.blank.limit, per_unit, yes_or_no(row.detected)
+
+    header = (
+        *("Material", "Sample", "Found on blanks", "Blank mean", "Detection limit"),
+        *(f"Limit per {census.sample.amount_unit}", "Above limit"),
+    )
+    scaled = (f"{each.name} × {number(scale)}" for each, scale in zip(census.blanks, census.blank_scales, strict=True))
+    notes = [
+        NOT_SUBTRACTED,
+        f"Mean and limit are for as much filter as was counted of the sample, from {'; '.join(scaled)}.",
+    ]
+    return Table("Blanks", header, _lines(census, cells), notes).without_empty_columns()
+
+
+def recovery(census: Census) -> Table:
+    lines = [
+        Line(
+            (class_title(each.name), each.added, each.found, each.recovered and each.recovered.times(100)),
+            census.materials[each.name].colour if each.name in census.materials else "",
+            total=each.name not in census.materials,
+        )
+        for each in census.recoveries
+    ]
+    control = census.control or census.filter
+    notes = [f"The particles were added to {control.name}. No count is corrected for recovery."]
+    if share := control.share(census.filter):
+        notes.append(f"Recovery allows for counting {number(100 * share)}% of the filter.")
+        notes.append("In brackets is the 95% interval, for counting error only.")
+    else:
+        notes.append("A recovery needs the share of the filter that was mapped.")
+    return Table("Spike recovery", ("Material", "Added", "Found", "Recovery, %"), lines, notes)
+
+
+def tables(census: Census) -> list[Table]:
+    wanted = (counts, True), (blanks, census.blanks), (recovery, census.sample.spiked), (by_size, True)
+    return [*(make(census) for make, needed in wanted if needed), shape_and_mass(census)]

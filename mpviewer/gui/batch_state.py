@@ -1,0 +1,170 @@
+"""A folder of results and the comparison of its samples, with no widgets. It shows what is saved."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from mpviewer.analysis.result import Analysis
+from mpviewer.analysis.sample import Sample
+from mpviewer.errors import InputError, describe
+from mpviewer.gui.batch_run import classified
+from mpviewer.gui.jobs import Job
+from mpviewer.gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from mpviewer.analysis.counting import Census
+    from mpviewer.export.reporting.charts import Chart
+    from mpviewer.export.reporting.sources import Remembering
+    from mpviewer.export.reporting.table import Table
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each by the path of its saved analysis."""
+
+    analyses: dict[Path, Analysis] = field(default_factory=dict)
+    samples: tuple[Path, ...] = ()  # the others are blanks, controls or further maps
+    problems: tuple[str, ...] = ()
+    tables: tuple["Table", ...] = ()
+    remarks: tuple[str, ...] = ()
+    chart: "Chart | None" = None
+
+    @property
+    def blanks(self) -> set[Path]:
+        return {Path(path) for analysis in self.analyses.values() for path in analysis.sample.blanks}
+
+
+def _gather(out: Path, read: "Remembering") -> tuple[Results, dict[Path, "Census"]]:
+    from mpviewer.export.reporting import sources
+
+    analyses, censuses, problems = {}, {}, []
+    for path in sources.saved_in(out) if out.is_dir() else ():
+        try:
+            analyses[path] = read(path)
+        except (InputError, OSError) as error:
+            problems.append(describe(error, path))
+    samples = sources.samples_among(analyses)
+    for path, analysis in samples.items():
+        try:
+            censuses[path] = sources.census_of(analysis, read)
+        except InputError as error:
+            problems.append(describe(error))
+    return Results(analyses, tuple(samples), tuple(problems)), censuses
+
+
+class BatchState(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject, workspace: Workspace) -> None:
+        super().__init__(parent)
+        self._workspace, self._reading = workspace, workspace.lane("batch")
+        self._read: Remembering | None = None
+        self.out: Path | None = None
+        self.results = Results()
+        self.refusals: list[str] = []  # of the last run
+        workspace.exporting.busy_changed.connect(self.refresh)
+
+    def open(self, out: Path) -> None:
+        self.out, self._read, self.results, self.refusals = out.resolve(), None, Results(), []
+        self.changed.emit()
+        self.refresh()
+
+    def _compare(self, out: Path) -> Results:
+        from mpviewer.export.reporting import across_samples, sources
+
+        self._read = read = self._read or sources.Remembering()
+        results, censuses = _gather(out, read)
+        if not (every := list(censuses.values())):
+            return results
+        tables, remarks = tuple(across_samples.tables(every)), tuple(across_samples.remarks(every))
+        return replace(results, tables=tables, remarks=remarks, chart=across_samples.chart(every))
+
+    def refresh(self) -> None:
+        def show(results: Results) -> None:
+            self.results = results
+            self.changed.emit()
+
+        if (out := self.out) and not self._workspace.exporting.busy:
+            self._reading.start(lambda job: self._compare(out), show)
+
+    def run(self, maps: Path, out: Path, unit: str | None, pixel_size_um: tuple[float, float] | None) -> None:
+        """Maps that are done or reviewed are left as they are."""
+        self.open(out)
+
+        def note(refusal: str) -> None:
+            self.refusals += [refusal] * bool(refusal)
+            self.refresh()
+
+        def work(job: Job) -> None:
+            from mpviewer.export import batch
+
+            if not (sources := batch.maps_in(maps)):
+                raise InputError("holds no map", maps)
+            failed = set()
+            for folder, outcome in classified(self._workspace, job, sources, out, unit, pixel_size_um):
+                failed |= {folder} if outcome.failed else set()
+                job.report(partial(note, outcome.message if outcome.failed else ""))
+            if out.is_dir():
+                batch.write_overview(out, failed)
+
+        self._workspace.working.start(work)
+
+    def change(self, path: Path, change: Callable[[Sample], Sample]) -> None:
+        """Changes a saved sample's details. If it is open in the window, they are changed and saved there."""
+        workspace, who = self._workspace, self._workspace.analyst
+
+        def work(job: Job) -> None:
+            from mpviewer.export.reporting.sources import save_details
+
+            save_details(path, change, who)
+
+        if (origin := workspace.document.origin) and origin.path.resolve() == path and workspace.analysis:
+            workspace.set_sample(change(workspace.analysis.sample))
+            workspace.document.save(origin.path)
+        else:
+            workspace.exporting.start(work)
+
+    def set_blank(self, blank: Path, is_blank: bool) -> None:
+        """For every sample in the folder."""
+
+        def listing(blanks: set[str], sample: Sample) -> Sample:
+            kept = {*sample.blanks} - {str(blank)}
+            return replace(sample, blanks=tuple(sorted(kept | blanks)))
+
+        others = {str(each) for each in self.results.blanks - {blank}}
+        for path, analysis in self.results.analyses.items():
+            if path == blank:  # a blank has no blanks, and what ceases to be one gets those of the folder
+                self.change(path, partial(replace, blanks=() if is_blank else tuple(sorted(others))))
+            elif path in self.results.samples or str(blank) in analysis.sample.blanks:
+                self.change(path, partial(listing, {str(blank)} if is_blank else set()))
+
+    def sum(self, first: Path, *others: Path) -> None:
+        """Makes them the maps of one filter, with the details of the first."""
+        further = (each for path in others for each in (str(path), *self.results.analyses[path].sample.other_maps))
+        added = [each for each in further if each != str(first)]
+        self.change(
+            first, lambda sample: replace(sample, other_maps=tuple(dict.fromkeys([*sample.other_maps, *added])))
+        )
+
+    def write_reports(self) -> None:
+        """Each sample's in its own folder, and the comparison beside those."""
+        out, workspace = self.out, self._workspace
+        assert out
+
+        def work(job: Job) -> None:
+            from mpviewer.export.report import write_comparison, write_report
+            from mpviewer.export.reporting.sources import Remembering, read_with_spectra
+
+            results, censuses = _gather(out, Remembering())
+            if results.problems:
+                raise InputError(results.problems[0])
+            for number, (path, census) in enumerate(censuses.items()):
+                workspace.work_progress(job, f"Reporting on {census.filter.name}…")(number / len(censuses))
+                write_report(path.parent, read_with_spectra(path))
+            write_comparison(out, list(censuses.values()))
+
+        workspace.working.start(work, lambda _: workspace.said.emit(f"Saved the reports in {out}"))

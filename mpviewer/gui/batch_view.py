@@ -1,0 +1,193 @@
+"""Runs a folder of maps, and compares its samples."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QHBoxLayout,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QSplitter,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mpviewer.analysis.sample import Sample
+from mpviewer.formats.units import Unit
+from mpviewer.gui import dialogs
+from mpviewer.gui.batch_run import RESULTS, with_analyses
+from mpviewer.gui.batch_state import BatchState, Results
+from mpviewer.gui.chart_view import ChartView
+from mpviewer.gui.result_tables import ResultTables
+from mpviewer.gui.sample_dialog import SampleDialog
+from mpviewer.gui.side_window import SideWindow
+from mpviewer.gui.source_dialog import ask_source
+from mpviewer.gui.theme import configured, plain_label
+from mpviewer.gui.workspace import Workspace
+
+HEADER = "Result", "Blank", "Counts as", "Amount", "Particles", "Reviewed"
+BLANK_COLUMN = 1
+EMPTY = "Run a folder of maps, or open results from before. Then tick the blanks, and give each sample its details."
+PATH = Qt.ItemDataRole.UserRole
+GO_TOGETHER = {"amount", "amount_unit"}, {"mapped_share", "filter_diameter_mm"}, {"size_measure", "size_edges_um"}
+
+
+def _role(path: Path, results: Results) -> str:
+    if path in results.samples:
+        return results.analyses[path].sample.name or "sample"
+    for other, analysis in results.analyses.items():
+        if str(path) in analysis.sample.other_maps:
+            return f"part of {analysis.sample.name or other.parent.name}"
+    return "blank" if path in results.blanks else "control"
+
+
+def _cells(path: Path, results: Results) -> list[str]:
+    analysis = results.analyses[path]
+    amount = f"{analysis.sample.amount:g} {analysis.sample.amount_unit}" if analysis.sample.amount else ""
+    reviewed = len(analysis.particles) + len(analysis.excluded) - analysis.review_counts()["unreviewed"]
+    return [path.parent.name, "", _role(path, results), amount, f"{len(analysis.particles):,}", f"{reviewed:,}"]
+
+
+class BatchView(SideWindow):
+    def __init__(self, parent: QWidget, workspace: Workspace, start: Path) -> None:
+        super().__init__(parent, "Batch", QSize(1280, 700))
+        self._workspace, self._start, self.state = workspace, start, BatchState(self, workspace)
+        self._shown = Results()
+        self.place, self.activity = configured(plain_label(EMPTY), wordWrap=True), plain_label(faint=True)
+        self.maps, self.tables, self.chart = QTreeWidget(), ResultTables(), ChartView()
+        self.problems = configured(QPlainTextEdit(), readOnly=True, maximumHeight=70, accessibleName="Problems")
+        self._lay_out()
+        self.maps.itemSelectionChanged.connect(self._refresh_buttons)
+        self.maps.itemChanged.connect(self._ticked)
+        self.maps.itemActivated.connect(self._review)
+        self.state.changed.connect(self._show)
+        self.returned_to.connect(self.state.refresh)
+        for lane in (workspace.working, workspace.exporting):
+            lane.busy_changed.connect(self._refresh_buttons)
+        workspace.worked.connect(self._show_work)
+        workspace.said.connect(self.activity.setText)
+        self._show()
+
+    def _lay_out(self) -> None:
+        configured(self.maps, rootIsDecorated=False, alternatingRowColors=True, accessibleName="Results")
+        self.maps.setHeaderLabels(HEADER)
+        self.maps.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.maps.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        top, chosen, bottom = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
+        self.add_button(top, "&Run a folder…", partial(self._ask_folder, "A folder of maps", self._ask_run))
+        self.add_button(top, "&Open results…", partial(self._ask_folder, "A folder of results", self.state.open))
+        top.addWidget(self.place, 1)
+        self.add_button(chosen, "&Details…", self._ask_details, "What you change goes to every selected sample")
+        self.add_button(chosen, "&Sum", lambda: self.state.sum(*self._selected()), "They are maps of one filter")
+        self.add_button(chosen, "Re&view", self._review, "Open it in the main window")
+        chosen.addStretch()
+        bottom.addWidget(configured(self.activity, wordWrap=True), 1)
+        self.add_button(bottom, "&Cancel", self._workspace.working.cancel)
+        self.add_button(bottom, "&Write reports", self.state.write_reports, "Of each sample, and of all together")
+        left = QVBoxLayout(listing := QWidget())
+        left.setContentsMargins(0, 0, 0, 0)
+        left.addWidget(self.maps, 1)
+        left.addLayout(chosen)
+        left.addWidget(self.problems)
+        right, both = QSplitter(Qt.Orientation.Vertical), QSplitter()
+        for splitter, parts, sizes in ((right, (self.tables, self.chart), [1, 1]), (both, (listing, right), [2, 3])):
+            for part in parts:
+                splitter.addWidget(part)
+            splitter.setChildrenCollapsible(False)
+            splitter.setSizes([1000 * size for size in sizes])
+        layout = QVBoxLayout(self)
+        layout.addLayout(top)
+        layout.addWidget(both, 1)
+        layout.addLayout(bottom)
+
+    def _selected(self) -> list[Path]:
+        return sorted(Path(item.data(0, PATH)) for item in self.maps.selectedItems())
+
+    def _show(self) -> None:
+        results, selected = self.state.results, self._selected()
+        self.place.setText(str(self.state.out or EMPTY))
+        self.problems.setPlainText("\n".join([*self.state.refusals, *results.problems]))
+        self.problems.setVisible(bool(self.problems.toPlainText()))
+        self.maps.blockSignals(True)
+        while self.maps.topLevelItemCount() > len(results.analyses):
+            self.maps.takeTopLevelItem(len(results.analyses))
+        for row, path in enumerate(results.analyses):
+            item = self.maps.topLevelItem(row) or QTreeWidgetItem(self.maps)
+            for column, text in enumerate(_cells(path, results)):
+                item.setText(column, text)
+            item.setData(0, PATH, str(path))
+            item.setCheckState(
+                BLANK_COLUMN, Qt.CheckState.Checked if path in results.blanks else Qt.CheckState.Unchecked
+            )
+            item.setSelected(path in selected)
+        self.maps.blockSignals(False)
+        if results != self._shown:
+            self._shown = results
+            self.tables.show_tables(results.tables, results.remarks)
+            self.chart.show_chart(results.chart)
+        self._refresh_buttons()
+
+    def _show_work(self, doing: str, share: float) -> None:
+        self.activity.setText(f"{doing} {share:.0%}")
+
+    def _refresh_buttons(self) -> None:
+        selected, results, working = self._selected(), self.state.results, self._workspace.working.busy
+        if self.buttons["Cancel"].isEnabled() != working:
+            self.activity.setText("Working…" if working else self.activity.text() * ("…" not in self.activity.text()))
+        for name, enabled in {
+            "Run a folder": not working,
+            "Open results": not working,
+            "Details": selected,
+            "Sum": len(selected) > 1 and set(selected) <= set(results.samples),
+            "Review": len(selected) == 1,
+            "Cancel": working,
+            "Write reports": results.tables and not working and not self._workspace.exporting.busy,
+        }.items():
+            self.buttons[name].setEnabled(bool(enabled))
+
+    def _ticked(self, item: QTreeWidgetItem) -> None:
+        self.state.set_blank(Path(item.data(0, PATH)), item.checkState(BLANK_COLUMN) == Qt.CheckState.Checked)
+
+    def _review(self) -> None:
+        if selected := self._selected():
+            self._workspace.open(selected[0])
+            if main := self.parentWidget():
+                main.raise_()
+                main.activateWindow()
+
+    def _ask_folder(self, title: str, chosen: Callable[[Path], object]) -> None:
+        ask_source(self, title, self.state.out.parent if self.state.out else self._start, None, chosen)
+
+    def _ask_run(self, maps: Path) -> None:
+        out = QLineEdit(str(maps / RESULTS))
+        unit = dialogs.choice({"As each file says": None} | {each.axis_title: str(each) for each in Unit}, None)
+        size = QDoubleSpinBox(suffix=" µm", decimals=3, maximum=10000)
+        size.setSpecialValueText("As each file says")
+
+        def run() -> None:
+            pixel_size = (size.value(), size.value()) if size.value() else None
+            self.state.run(maps, maps / (out.text().strip() or RESULTS), unit.currentData(), pixel_size)
+
+        text = "Every map in the folder and its subfolders is classified with the window's model and strictness."
+        fields = {"&Results go to": configured(out, minimumWidth=380), "&Values": unit, "&Pixel size": size}
+        dialogs.ask(self, "Run a folder", f"{text} Results that are up to date or reviewed are kept.", fields, run)
+
+    def _ask_details(self) -> None:
+        selected = self._selected()
+        analysis = self.state.results.analyses[selected[0]]
+
+        def apply(sample: Sample) -> None:
+            changed = {name for name, value in vars(sample).items() if value != getattr(analysis.sample, name)}
+            changed = changed.union(*(together for together in GO_TOGETHER if together & changed))
+            for path in selected:
+                self.state.change(path, partial(replace, **{name: getattr(sample, name) for name in changed}))
+
+        chosen = partial(with_analyses, self._workspace, done=apply)
+        dialogs.show_dialog(SampleDialog(self, analysis, selected[0].parents[1], chosen))
