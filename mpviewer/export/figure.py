@@ -47,13 +47,6 @@ DIGIT_WIDTH = 0.62  # of the font's size
 INK, FAINT_INK = "#1a1a1a", "#555555"
 
 
-def blended(picture: Picture, beneath: Picture | None, opacity: float) -> np.ndarray:
-    """(rows, columns, 3) bytes: the picture over another, or over white."""
-    alpha = picture.rgba[..., 3:] * np.float32(opacity / 255)
-    below = 255 if beneath is None else beneath.rgba[..., :3]
-    return (alpha * picture.rgba[..., :3] + (1 - alpha) * below).round().astype(np.uint8)
-
-
 class _Page:
     """Positions in inches from the top left. The map's pixels are a whole number of dots where that is possible."""
 
@@ -170,7 +163,7 @@ def _draw_picture(page: _Page, axes: Axes, picture: Picture, opacity: float) -> 
     """The map's pixels are never smoothed. A photograph is first brought to the dots that it will cover."""
     (left, top, right, bottom), rgba = picture.edges, picture.rgba
     if picture.extent:
-        dots = np.ceil(np.multiply(page.per_pixel, (right - left, bottom - top)) * page.dpi).astype(int).tolist()
+        dots = np.rint(np.multiply(page.per_pixel, (right - left, bottom - top)) * page.dpi).astype(int).tolist()
         rgba = np.asarray(Image.fromarray(rgba).resize((dots[0], dots[1]), Image.Resampling.BICUBIC, reducing_gap=2))
     elif opacity < 1:
         rgba = (rgba * np.array([1, 1, 1, opacity], np.float32)).round().astype(np.uint8)
@@ -262,7 +255,3 @@ def export_layer(
     lighter: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix.lower() == ".png" else {}
     with replacing(path) as temporary:
         figure.savefig(temporary, dpi=figure.dpi, **lighter)
-
-
-def export_figure(path, spectral_map, analysis, layer, picture, image, options):  # type: ignore[no-untyped-def]
-    export_layer(path, spectral_map, analysis, layer, options)

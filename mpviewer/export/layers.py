@@ -10,7 +10,7 @@ import numpy as np
 from mpviewer.analysis.band_image import Band, band_images
 from mpviewer.analysis.pixels import Pixels, Quality
 from mpviewer.analysis.result import Analysis
-from mpviewer.formats.picture import Edges, read_picture
+from mpviewer.formats.picture import POINT_VIEW_UM, Edges, read_picture
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import BLANK, FILTER, INVALID, MATERIALS, PAPER
 
@@ -137,6 +137,8 @@ def band_picture(image: np.ndarray, band: Band) -> Picture:
 def microscope_picture(spectral_map: SpectralMap, check: Callable[[], object] = lambda: None) -> Picture:
     found = read_picture(spectral_map, check)
     kind = f"A mosaic of {found.tiles:,} pictures" if found.tiles > 1 else "One picture"
+    if spectral_map.separate_points:
+        kind = f"The {POINT_VIEW_UM} µm round each point, from {kind.lower()}"
     about = f"{kind}, placed by stage position, at a resolution of {found.resolution_um:.2g}\u00a0µm."
     return Picture(found.rgba, extent=found.extent, about=about)
 

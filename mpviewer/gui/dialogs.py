@@ -1,7 +1,8 @@
 """The window's questions and messages. None blocks: each calls back when it is answered."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -20,7 +21,8 @@ from PySide6.QtWidgets import (
 from mpviewer.errors import InputError, describe
 from mpviewer.export.annotations import FigureOptions
 from mpviewer.export.layers import BACKDROPS, Layer
-from mpviewer.formats.opening import READERS
+from mpviewer.formats.opening import MAP_FORMATS, READERS
+from mpviewer.formats.spectra import SPECTRUM_SUFFIXES
 from mpviewer.formats.units import Unit
 from mpviewer.gui.display import Display
 from mpviewer.gui.theme import configured, plain_label
@@ -49,9 +51,19 @@ def show_error(parent: QWidget, error: BaseException) -> None:
         show_message(parent, text, QMessageBox.Icon.Critical, "".join(traceback.format_exception(error)))
 
 
-def ask_map(parent: QWidget, folder: str, chosen: Callable[[Path], object]) -> None:
-    patterns = " ".join(f"*{case}" for suffix in READERS for case in (suffix, suffix.upper()))
-    dialog = QFileDialog(parent, "Open a map", folder, f"OMNIC and ENVI maps ({patterns});;All files (*)")
+def _filter(name: str, suffixes: Iterable[str]) -> str:
+    """In both cases of letters, which Linux's dialogs tell apart."""
+    patterns = dict.fromkeys(f"*{case}" for suffix in suffixes for case in (suffix, suffix.upper()))
+    return f"{name} ({' '.join(patterns)})"
+
+
+def ask_map(parent: QWidget, folder: str, chosen: Callable[[Path], object], maps_only: bool = False) -> None:
+    others = {} if maps_only else {"Saved analyses": (".h5",), "Single spectra": SPECTRUM_SUFFIXES}
+    kinds = {"Maps": tuple(READERS)} | others
+    if others:
+        kinds = {"Maps, analyses and spectra": tuple(chain(*kinds.values()))} | kinds
+    filters = [_filter(name, suffixes) for name, suffixes in (kinds | MAP_FORMATS).items()]
+    dialog = QFileDialog(parent, "Open a map" if maps_only else "Open", folder, ";;".join([*filters, "All files (*)"]))
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
