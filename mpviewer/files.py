@@ -1,10 +1,29 @@
 """Writing a file so that a failure leaves the previous one in place."""
 
 import os
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+TRIES = 10 if os.name == "nt" else 1  # Windows replaces no open file, and a virus scanner opens each new one
+
+
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Whether it is one of these files under any name, such as a link or the same letters in another case."""
+    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
+
+
+def _take_place(temporary: Path, path: Path) -> None:
+    for tries_left in reversed(range(TRIES)):
+        try:
+            temporary.replace(path)
+            return
+        except PermissionError as error:
+            if not tries_left:
+                raise PermissionError(error.errno, "is open in another program, or may not be written") from error
+            time.sleep(0.1)
 
 
 @contextmanager
@@ -16,7 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield temporary
         with temporary.open("r+b") as written:
             os.fsync(written.fileno())  # or a power cut could leave the new name on data that never reached the disk
-        temporary.replace(path)
+        _take_place(temporary, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:

@@ -95,7 +95,7 @@ class Ballot:
             "column": column,
             "stage_x_um": nothing if stage is None else stage[row, column, 0],
             "stage_y_um": nothing if stage is None else stage[row, column, 1],
-            "touches_edge": shapes.touches_edge,
+            "touches_edge": shapes.touches_edge & (not self._map.separate_points),
             "noisy_share": share(Quality.NOISY),
             "saturated_share": share(Quality.SATURATED),
             "aspect": shapes.feret_max / shapes.feret_min,

@@ -110,6 +110,8 @@ def _unused_number(analysis: Analysis) -> int:
 def merge(analysis: Analysis, numbers: Sequence[int], who: str | None = None) -> Analysis:
     """The largest keeps its number and what was decided of it, and gains the others' pixels and notes."""
     marks = _marks(analysis, numbers)
+    if analysis.map.separate_points:
+        raise InputError("Separate points are no neighbours on the filter, so they cannot be merged.")
     if len(marks) < 2:
         raise InputError("Merging needs at least two particles.")
     largest = max(marks, key=lambda number: analysis.particle(number).pixels)
@@ -140,6 +142,8 @@ def add(analysis: Analysis, drawn: np.ndarray, who: str | None = None) -> Analys
     free = np.flatnonzero(drawn & (analysis.all_particle_id == 0) & (analysis.map.spectrum_number >= 0))
     if not len(free):
         raise InputError("The drawing holds no measured pixel that is not in a particle already.")
+    if analysis.map.separate_points and len(free) > 1:
+        raise InputError("Each of these points is a particle of its own, so draw round one at a time.")
     return _signed(analysis, "add", {_unused_number(analysis): Mark(Footprint.of(free), Outline.DRAWN)}, "", who)
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from mpviewer.errors import InputError
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.formats.units import to_absorbance
 from mpviewer.materials import BLANK
 from mpviewer.model.classifier import Model
 from mpviewer.model.evidence import Evidence, explain
 from mpviewer.model.matching import Match
+
+LEAST_CHANCE = 0.05  # a class that is less likely says less than the closest template does
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Inspection:
 
 def inspect(model: Model, spectral_map: SpectralMap, spectrum: np.ndarray, material: str | None) -> Inspection | None:
     """For a spectrum as stored, with the evidence for `material` or else for the best match. None if unusable."""
-    wavenumber, absorbance = spectral_map.wavenumber, to_absorbance(spectrum, spectral_map.unit)
+    wavenumber, absorbance = spectral_map.wavenumber, spectral_map.absorbance_of(spectrum)
     try:
         model.check_axis(wavenumber)
     except InputError:
@@ -32,6 +33,7 @@ def inspect(model: Model, spectral_map: SpectralMap, spectrum: np.ndarray, mater
     if not prediction.valid[0]:
         return None
     ranked = sorted(zip(model.classes, prediction.probability[0, :-1].tolist(), strict=True), key=lambda pair: -pair[1])
-    material = material or ranked[0][0]
+    matches = model.matcher.matches(wavenumber, absorbance)
+    material = material or (ranked[0][0] if ranked[0][1] >= LEAST_CHANCE else next(iter(matches), ranked[0][0]))
     evidence = None if material == BLANK else explain(model, wavenumber, absorbance, material)
-    return Inspection(dict(ranked), model.matcher.matches(wavenumber, absorbance), material, evidence)
+    return Inspection(dict(ranked), matches, material, evidence)

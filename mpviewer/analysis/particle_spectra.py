@@ -12,7 +12,7 @@ from mpviewer.materials import FILTER
 
 MOST_PIXELS = 100  # for one spectrum
 PARTICLES_A_READ = 128
-SPREAD = 0.1, 0.9
+QUARTILES = 0.25, 0.75
 HALO, FILTER_REACH = 2, 20  # pixels from a particle: nearer, it scatters light; further is not nearby
 
 
@@ -61,13 +61,15 @@ def particle_spectrum(analysis: Analysis, number: int) -> np.ndarray:
 
 
 def spectrum_spread(analysis: Analysis, number: int) -> np.ndarray:
-    """(3, bands): the particle's median, and the SPREAD quantiles of the same pixels."""
-    return _typical(analysis.map.read(_inner_pixels(analysis, [number])[0]), (0.5, *SPREAD))
+    """(3, bands): the particle's median, and the quartiles of the same pixels."""
+    return _typical(analysis.map.read(_inner_pixels(analysis, [number])[0]), (0.5, *QUARTILES))
 
 
 def nearby_filter(analysis: Analysis, number: int) -> np.ndarray | None:
     """The median of the bare filter closest to the particle, if there is any."""
     numbers = analysis.all_particle_id
+    if analysis.map.separate_points:
+        return None
     box = surroundings(analysis.pixels_of(number), numbers.shape, FILTER_REACH)
     bare = analysis.pixels.best_match[box] == analysis.pixels.index(FILTER)
     row, column = np.nonzero(bare & (ndimage.maximum_filter(numbers[box], 2 * HALO + 1) == 0))

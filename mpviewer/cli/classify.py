@@ -17,6 +17,7 @@ from mpviewer.cli import options
 from mpviewer.errors import InputError
 from mpviewer.export import batch
 from mpviewer.export.classifying import Job, Outcome, process
+from mpviewer.files import is_among
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.model.file import read_model_file, shipped_model_path, write_model_file
 
@@ -45,7 +46,7 @@ class Worker:
     ) -> tuple["Model", str]:
         from mpviewer.training.adaptation import adapt
 
-        if self.model and path.resolve() == self.model.resolve():
+        if self.model and is_among(path, [self.model]):
             raise InputError("is the model to adapt, and would be written over; choose another --out", path)
         adaptation = adapt(model, [spectral_map], settings=settings, progress=None)
         if not adaptation.accepted:
@@ -127,14 +128,19 @@ def run(args: Namespace) -> int:
         Job(placement, file.sha256, settings, args.unit, args.pixel_size, args.force, args.report)
         for placement in batch.place((source for sources in found.values() for source in sources), args.out)
     ]
-    empty = [Outcome(f"{path}: holds no .map or .hdr file", args.out) for path, sources in found.items() if not sources]
-    failed, worker = set(), Worker(args.model, args.device, args.adapt)
+    empty = [Outcome(f"{path}: holds no map", args.out) for path, sources in found.items() if not sources]
+    failed, messages, worker = set(), [], Worker(args.model, args.device, args.adapt)
     for outcome in chain(empty, _on_cluster(args.scheduler, worker, jobs) if args.scheduler else map(worker, jobs)):
         if outcome.failed:
             failed.add(outcome.failed.absolute())
+            messages.append(outcome.message)
             print(f"mpviewer: {outcome.message}", file=sys.stderr)
         else:
             print(outcome.message, flush=True)
     if any(job.placement.folder.is_dir() for job in jobs):
-        batch.write_overview(args.out.absolute(), failed)
+        try:
+            batch.write_overview(args.out.absolute(), failed)
+        except OSError as error:
+            if not any(str(error.strerror) in message for message in messages):  # a full disk is named once
+                raise
     return int(bool(failed))

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from operator import attrgetter
 from pathlib import Path
@@ -36,12 +36,14 @@ class NewerFormatError(InputError):
 def _from_format_1(stored: Contents) -> Contents:
     """It had no edits, no lab's own materials, no stage positions and no checksum."""
     stored["summary"]["model"]["adapted_from"] = ""
+    stored["summary"]["map"]["separate_points"] = False
+    title = SIMULATED_TITLE * stored["summary"]["map"]["simulated"]
     return stored | {
         "found_id": stored["particle_id"],
         "measured": np.ones(stored["particle_id"].shape, bool),
         "materials": [asdict(MATERIALS[name]) for name in stored["class_names"]],
         "review": Review().to_json(),
-        "source": {"title": SIMULATED_TITLE * stored["summary"]["map"]["simulated"], "sha256": "", "relative": ""},
+        "source": {"title": title, "sha256": "", "relative": "", "related": {}},
     }
 
 
@@ -53,6 +55,10 @@ def _relative(path: Path, start: Path) -> str:
         return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
     except ValueError:  # on another drive
         return ""
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a share that cannot be reached)
 
 
 def _column(values: tuple[Any, ...]) -> np.ndarray:
@@ -81,6 +87,7 @@ def write_analysis(path: Path, analysis: Analysis) -> None:
             "title": spectral_map.title,
             "sha256": checksum(spectral_map),
             "relative": _relative(spectral_map.path, path.parent),
+            "related": {each: _relative(Path(each), path.parent) for each in analysis.sample.paths},
         },
     }
     columns = zip(*map(attrgetter(*PARTICLE_COLUMNS), analysis.particles), strict=True)
@@ -131,7 +138,26 @@ def _contents(file: h5py.File) -> Contents:
     return stored
 
 
-def _analysis(stored: Contents) -> Analysis:
+def _map_of(path: Path) -> tuple[str, int]:
+    stored = read_summary(path)["map"]
+    return stored["file"], stored["modified_ns"]
+
+
+def _review(stored: Contents, folder: Path) -> Review:
+    """The sample's blanks and other maps may have been moved, or copied, with the analysis."""
+
+    def followed(path: str) -> str:
+        places = Path(path), (folder / stored["source"]["related"][path]).resolve()
+        with suppress(InputError, OSError):
+            if places[1] != places[0].resolve() and len({_map_of(place) for place in places if _is_file(place)}) == 1:
+                return str(places[_is_file(places[1])])
+        return path
+
+    review = Review.from_json(stored["review"])
+    return replace(review, sample=review.sample.with_paths(followed))
+
+
+def _analysis(stored: Contents, folder: Path) -> Analysis:
     brief, source, found = stored["summary"], stored["source"], stored["found_id"]
     images = [stored[name] for name in ("best_match", "uncertainty", "contrast", "quality")]
     if {image.shape for image in (*images, found, stored["measured"])} != {
@@ -155,7 +181,7 @@ def _analysis(stored: Contents) -> Analysis:
         particle_id=found,
         ballot=Ballot(pixels, found, spectral_map, tuple(brief["filter"])),
         notes=tuple(brief["notes"]),
-    ).with_review(Review.from_json(stored["review"]))
+    ).with_review(_review(stored, folder))
     if not np.array_equal(analysis.particle_id, stored["particle_id"]):
         raise ValueError("the edits do not give the particles that were saved")
     return analysis
@@ -164,7 +190,7 @@ def _analysis(stored: Contents) -> Analysis:
 def read_analysis(path: str | Path) -> Analysis:
     """The results and edits alone. The map is not touched, and its spectra cannot be read."""
     with _opened(Path(path)) as file:
-        return _analysis(_contents(file))
+        return _analysis(_contents(file), Path(path).parent)
 
 
 def with_map(analysis: Analysis, map_path: Path) -> Analysis:
@@ -186,7 +212,7 @@ def with_its_map(analysis: Analysis, path: Path) -> Analysis:
         relative = json.loads(file["source"][()])["relative"] if "source" in file else ""
     places = analysis.map.path, path.parent / relative, path.parent / analysis.map.path.name
     refusals: list[InputError | OSError] = []
-    for place in dict.fromkeys(place.resolve() for place in places if os.path.isfile(place)):  # noqa: PTH113
+    for place in dict.fromkeys(place.resolve() for place in places if _is_file(place)):
         try:
             return with_map(analysis, place)
         except (InputError, OSError) as error:

@@ -4,6 +4,7 @@ import csv
 import glob
 import hashlib
 import json
+import os
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -13,10 +14,11 @@ from typing import Any
 from mpviewer.analysis.result import Analysis, Settings
 from mpviewer.errors import InputError
 from mpviewer.export import results
-from mpviewer.export.analysis_file import NewerFormatError, read_summary
-from mpviewer.export.map_identity import map_identity
+from mpviewer.export.analysis_file import NewerFormatError, read_analysis, read_summary
+from mpviewer.export.map_identity import checksum, map_identity, size_and_date
+from mpviewer.export.reporting.class_map import is_class_map
 from mpviewer.export.tables import PARTICLE_COLUMNS, write_csv
-from mpviewer.formats.opening import MAP_SUFFIXES, open_map
+from mpviewer.formats import opening
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import MATERIALS
 
@@ -30,9 +32,12 @@ class Placement:
 
 
 def maps_in(folder: Path) -> list[Path]:
-    """With subfolders, but without hidden files, such as those that macOS leaves on shared drives."""
-    found = (path for path in folder.rglob("*") if path.suffix.lower() in MAP_SUFFIXES and path.is_file())
-    return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+    """With subfolders, but without hidden files, such as those that macOS leaves on shared drives, or class maps."""
+    found = []
+    for parent, children, _ in os.walk(folder):
+        children[:] = [name for name in children if not name.startswith(".")]
+        found += opening.maps_in(Path(parent))
+    return sorted(path for path in found if not (path.suffix.lower() == ".hdr" and is_class_map(path)))
 
 
 def _stored_summary(folder: Path) -> dict[str, Any] | None:
@@ -65,12 +70,12 @@ def _belongs_to(folder: Path, source: Path) -> bool:
     except (InputError, OSError):
         return True
     earlier = Path(stored["map"]["path"])
-    if earlier.name != source.name or earlier.exists() or not source.is_file():
+    if stored["map"]["file"] != source.name or earlier.exists() or not source.is_file():
         return earlier == source.resolve()
     try:
-        return open_map(source, stored["map"]["unit"]).spectra.opened_as == (
-            stored["map"]["bytes"],
-            stored["map"]["modified_ns"],
+        moved = opening.open_map(source, stored["map"]["unit"])
+        return size_and_date(moved) == (stored["map"]["bytes"], stored["map"]["modified_ns"]) or (
+            checksum(read_analysis(folder / results.ANALYSIS).map) == checksum(moved)  # a copy has a new date
         )
     except (InputError, OSError):
         return False
@@ -80,17 +85,14 @@ def place(sources: Iterable[Path], out: Path) -> list[Placement]:
     """A folder named after each map. One that belongs to another map, now or from an earlier run, is left alone."""
     placements, taken = [], {COUNTS, ALL_PARTICLES}
     for real, source in {source.resolve(): source for source in sources}.items():
-        name = f"{source.stem}-{hashlib.sha256(bytes(real)).hexdigest()[:8]}"
+        stem = source.stem.rstrip(". ") or "map"  # Windows drops these from the end of a folder's name
+        name = f"{stem}-{hashlib.sha256(bytes(real)).hexdigest()[:8]}"
         if not (out / name).exists():
             earlier = [
-                folder.name
-                for folder in out.glob(f"{glob.escape(source.stem)}-{'[0-9a-f]' * 8}")
-                if _stored_summary(folder)
+                folder.name for folder in out.glob(f"{glob.escape(stem)}-{'[0-9a-f]' * 8}") if _stored_summary(folder)
             ]
             free = (
-                each
-                for each in (*earlier, source.stem)
-                if each.casefold() not in taken and _belongs_to(out / each, source)
+                each for each in (*earlier, stem) if each.casefold() not in taken and _belongs_to(out / each, source)
             )
             name = next(free, name)
         taken.add(name.casefold())

@@ -64,7 +64,8 @@ def _report(job: Job, analysis: Analysis | None) -> list[str]:
         return ["The report in the folder is of an earlier result; --report renews it."] * stale
     from mpviewer.export.report import REPORT_FILES, write_report
 
-    if not (job.force or stale) and all((folder / name).is_file() for name in REPORT_FILES):
+    related = analysis and analysis.sample.paths  # a blank may have been reviewed since
+    if not (job.force or stale or related) and all((folder / name).is_file() for name in REPORT_FILES):
         return []
     write_report(folder, analysis or open_analysis(folder / results.ANALYSIS, job.placement.source))
     return ["Wrote the report."]

@@ -11,7 +11,7 @@ import numpy as np
 from mpviewer.analysis.absent_spectra import AbsentSpectra
 from mpviewer.errors import InputError
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.formats.storage import fingerprint
+from mpviewer.formats.storage import JoinedSpectra, Source, fingerprint
 from mpviewer.formats.units import Unit
 
 UNCHECKED_NOTE = (
@@ -23,8 +23,19 @@ class MapMissingError(InputError):
     """A saved analysis has lost its map. The caller can ask the user where it is."""
 
 
+def sources(spectral_map: SpectralMap) -> list[Source]:
+    """What stands for each of the instrument's files that hold the spectra: for a mosaic, its header and its tiles."""
+    spectra = spectral_map.spectra
+    return [spectra, *(spectra.parts if isinstance(spectra, JoinedSpectra) and not spectral_map.unpacked else ())]
+
+
+def size_and_date(spectral_map: SpectralMap) -> tuple[int, int]:
+    sizes, dates = zip(*(source.opened_as for source in sources(spectral_map)), strict=True)
+    return sum(sizes), max(dates)
+
+
 def map_identity(spectral_map: SpectralMap) -> dict[str, object]:
-    size, modified_ns = spectral_map.spectra.opened_as
+    size, modified_ns = size_and_date(spectral_map)
     return spectral_map.summary() | {
         "path": str(spectral_map.path.resolve()),
         "bytes": size,
@@ -33,19 +44,23 @@ def map_identity(spectral_map: SpectralMap) -> dict[str, object]:
 
 
 @lru_cache(16)
-def _sha256(path: Path, opened_as: tuple[int, int]) -> str:
-    with path.open("rb") as file:
-        if fingerprint(os.fstat(file.fileno())) != opened_as:
-            raise InputError("has changed since it was opened; open it again", path)
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _sha256(*files: tuple[Path, tuple[int, int]]) -> str:
+    digest = hashlib.sha256()
+    for path, opened_as in files:
+        with path.open("rb") as file:
+            if fingerprint(os.fstat(file.fileno())) != opened_as:
+                return ""
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 def checksum(spectral_map: SpectralMap) -> str:
-    """Of the file that holds the spectra. Empty if that has gone, which must not keep anyone from saving."""
-    spectra = spectral_map.spectra
+    """Of the files that hold the spectra. Empty if they have gone or changed, which must keep no one from saving."""
+    if isinstance(spectral_map.spectra, AbsentSpectra):
+        return spectral_map.spectra.sha256
     try:
-        return spectra.sha256 if isinstance(spectra, AbsentSpectra) else _sha256(spectra.path, spectra.opened_as)
-    except (InputError, OSError):
+        return _sha256(*((source.path, source.opened_as) for source in sources(spectral_map)))
+    except OSError:
         return ""
 
 
@@ -61,10 +76,11 @@ def absent_map(
         format=identity["format"],
         wavenumber=np.linspace(identity["wavenumber_min"], identity["wavenumber_max"], identity["bands"]),
         unit=Unit(identity["unit"]),
-        spectra=AbsentSpectra(path, opened_as, 0, np.dtype("f4"), 0, identity["bands"], sha256=sha256),
+        spectra=AbsentSpectra(path, opened_as, sha256),
         spectrum_number=np.where(measured, np.int32(0), np.int32(-1)),
         pixel_size_um=(float(size[0]), float(size[1])) if size else None,
         stage_um=stage_um,
+        separate_points=identity["separate_points"],
         title=title,
         notes=tuple(identity["notes"]),
     )
@@ -72,7 +88,7 @@ def absent_map(
 
 def check_same(analysed: SpectralMap, candidate: SpectralMap) -> tuple[str, ...]:
     """Refuses a `candidate` that is not the map that was analysed. Returns a note if that cannot be told for sure."""
-    (size, date), (size_now, date_now) = analysed.spectra.opened_as, candidate.spectra.opened_as
+    (size, date), (size_now, date_now) = size_and_date(analysed), size_and_date(candidate)
     alike = (size, analysed.shape) == (size_now, candidate.shape) and np.allclose(
         analysed.wavenumber[[0, -1]], candidate.wavenumber[[0, -1]]
     )

@@ -6,14 +6,13 @@ from mpviewer.analysis.lessons import named_by_analyst
 from mpviewer.analysis.particle_spectra import particle_spectra
 from mpviewer.analysis.result import Analysis
 from mpviewer.export.tables import write_csv
-from mpviewer.formats.units import to_absorbance
 from mpviewer.materials import OTHER, UNKNOWN
 
 
 def write_library(path: Path, analysis: Analysis) -> None:
     """A median spectrum for each accepted or relabelled particle. The model's own guesses are left out."""
     particles, spectral_map = named_by_analyst(analysis), analysis.map
-    spectra = to_absorbance(particle_spectra(analysis, [particle.id for particle in particles]), spectral_map.unit)
+    spectra = spectral_map.absorbance_of(particle_spectra(analysis, [particle.id for particle in particles]))
     rows = (
         [OTHER if each.material == UNKNOWN else each.material, f"{spectral_map.name} particle {each.id}", *spectrum]
         for each, spectrum in zip(particles, spectra, strict=True)

@@ -14,7 +14,7 @@ from mpviewer.formats.spectral_map import SpectralMap
 PARTICLE_COLUMNS = tuple(field.name for field in fields(Particle))
 
 
-def _cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     if isinstance(value, str):
         return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value  # never a formula
     if isinstance(value, bool):
@@ -27,17 +27,21 @@ def _cell(value: object) -> object:
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """With a byte-order mark, without which Excel misreads names outside ASCII."""
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
+        csv.writer(file).writerows(map(csv_cell, row) for row in (header, *rows))
+
+
+def _rounded(value: object, column: str) -> object:
+    if not isinstance(value, float):
+        return value
+    return float(f"{value:.4g}") if "estimate" in column else round(value, 1 if "_um" in column else 4)
+
+
+def particle_row(particle: Particle) -> list[object]:
+    return [_rounded(getattr(particle, column), column) for column in PARTICLE_COLUMNS]
 
 
 def write_particles(path: Path, particles: Iterable[Particle]) -> None:
-    def rounded(particle: Particle, column: str) -> object:
-        value = getattr(particle, column)
-        if not isinstance(value, float):
-            return value
-        return float(f"{value:.4g}") if "estimate" in column else round(value, 1 if "_um" in column else 4)
-
-    write_csv(path, PARTICLE_COLUMNS, ([rounded(p, column) for column in PARTICLE_COLUMNS] for p in particles))
+    write_csv(path, PARTICLE_COLUMNS, map(particle_row, particles))
 
 
 def write_spectra(path: Path, spectral_map: SpectralMap, spectra: Mapping[str, np.ndarray]) -> None:

@@ -8,8 +8,8 @@ from importlib import resources
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QSettings, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QSettings, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from mpviewer.gui.theme import THEMES, apply_theme
@@ -17,10 +17,20 @@ from mpviewer.gui.window import Window
 from mpviewer.gui.workspace import Workspace
 
 
+class _Application(QApplication):
+    file_opened = Signal(Path)  # macOS passes files from the Finder as events, and not as arguments
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.file_opened.emit(Path(event.file()))
+        return super().event(event)
+
+
 def prepare(application: QApplication) -> GarbageCollector:
     """Keep the result: it collects garbage on this thread, as a Qt object freed on another would crash the program."""
     application.setOrganizationName("mpviewer")
     application.setApplicationName("mpviewer")
+    application.setDesktopFileName("mpviewer")
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(resources.files("mpviewer.resources") / "icon.svg")))
     apply_theme(str(QSettings().value("theme", THEMES[0])))
@@ -32,10 +42,11 @@ def prepare(application: QApplication) -> GarbageCollector:
 @contextmanager
 def running_window(model_path: Path | None, device: str) -> Iterator[Window]:
     """Shows the window to the caller, which may open something in it, and then runs until it is closed."""
-    application = QApplication(sys.argv[:1])
+    application = _Application(sys.argv[:1])
     collector = prepare(application)
     window = Window(Workspace(model_path, device))
     sys.excepthook = lambda kind, error, trace: window.show_error(error)
+    application.file_opened.connect(lambda path: window.single_spectra.open_paths([path]))
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: QTimer.singleShot(0, window.stop))
     window.show()

@@ -95,9 +95,15 @@ class Commands(QObject):
     def _lacks_spectra(self) -> bool:
         return self.has_map() and not self.has_spectra()
 
+    def _has_pixel_size(self) -> bool:
+        return bool(self._workspace.map and self.has_spectra() and not self._workspace.map.separate_points)
+
+    def _open(self, path: Path) -> None:
+        self._window.single_spectra.open_paths([path])
+
     def _file_menu(self) -> None:
         window, selection, menu = self._window, self._window.selection, self.menus["File"]
-        self.add(menu, "&Open…", lambda: dialogs.ask_map(window, str(self.folder()), self._workspace.open), "Ctrl+O")
+        self.add(menu, "&Open…", lambda: dialogs.ask_map(window, str(self.folder()), self._open), "Ctrl+O")
         self.add(menu, "Open a saved a&nalysis…", window.saving.open_saved, "Ctrl+Shift+O")
         self.recent = menu.addMenu("Open &recent")
         self._list_recent()
@@ -145,7 +151,7 @@ class Commands(QObject):
             partial(workspace.set_bare_filter, ()),
             needs=lambda: workspace.settings.bare_filter and workspace.has_spectra,
         )
-        self.add(menu, "Pi&xel size…", self._ask_pixel_size, needs=self.has_spectra)
+        self.add(menu, "Pi&xel size…", self._ask_pixel_size, needs=self._has_pixel_size)
 
     def _toolbar(self) -> None:
         self.toolbar = bar = self._window.addToolBar("Tools")

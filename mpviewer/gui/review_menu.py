@@ -57,8 +57,8 @@ class ReviewMenu(QObject):
         add("&Back to the model's answer", lambda: workspace.edit(edits.reset, reviewer.chosen), "Shift+X", chosen)
         add("No&te…", self._ask_note, "T", chosen)
         menu.addSeparator()
-        add("&Merge", reviewer.merge, "M", ready)
-        add("&Split", reviewer.split, "S", ready)
+        add("&Merge", reviewer.merge, "M", self._has_outlines)
+        add("&Split", reviewer.split, "S", self._has_outlines)
         add("&Draw a missed particle", reviewer.add, "D", ready)
         add("Count only a re&gion", reviewer.limit, "Shift+D", ready)
         add("Count the &whole map", partial(workspace.edit, edits.limit, None), needs=self._is_limited)
@@ -71,6 +71,9 @@ class ReviewMenu(QObject):
         reviewer.changed.connect(commands.refresh)
         for signal in (workspace.analysed, reviewer.changed):
             signal.connect(self._refresh)
+
+    def _has_outlines(self) -> bool:
+        return bool(self._workspace.analysis and not self._workspace.analysis.map.separate_points)
 
     def _is_limited(self) -> bool:
         return bool(self._workspace.analysis and self._workspace.analysis.review.region)

@@ -69,9 +69,13 @@ class Reviewer(QObject):
 
     def _decide(self, edit: Callable[..., Analysis], *details: Any) -> None:
         chosen, listed = self.chosen, [particle.id for particle in self._table.model.rows]
-        if chosen and self._workspace.edit(edit, chosen, *details) and self.walking:
+        if not (chosen and self._workspace.edit(edit, chosen, *details)):
+            return
+        if self.walking:
             place = listed.index(chosen[-1]) if chosen[-1] in listed else 0
             self._go_on(listed[place:] + listed[:place])
+        else:
+            self._show(tuple(chosen))
 
     def accept(self) -> None:
         self._decide(edits.accept)

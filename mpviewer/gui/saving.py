@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMessageBox
 
-from mpviewer.analysis.result import Analysis
 from mpviewer.gui import dialogs
 from mpviewer.gui.document import SUFFIX
 from mpviewer.gui.recovery import Orphan, Recovery, claim_orphan
@@ -30,7 +29,6 @@ class Saving(QObject):
         super().__init__(window)
         self._window, self._workspace, self._document = window, window.workspace, window.workspace.document
         self.recovery = Recovery(window.workspace)
-        self._given_up: Analysis | None = None  # what the user has agreed to lose
         self._workspace.before_leaving = self.before_leaving
         self._workspace.map_needed.connect(self._ask_for_map)
 
@@ -59,27 +57,16 @@ class Saving(QObject):
         save = partial(self._document.save, then=then, chosen=True)
         dialogs.ask_target(self._window, "Save the analysis", suggestion, save)
 
-    @property
-    def may_leave(self) -> bool:
-        return not self._document.unsaved or self._workspace.latest is self._given_up
-
-    def give_up(self) -> None:
-        self._given_up = self._workspace.latest
-
     def before_leaving(self, go_on: Then) -> None:
-        def without_saving() -> None:
-            self.give_up()
-            go_on()
-
-        if self.may_leave:
-            go_on()
-        elif latest := self._workspace.latest:
+        if self._document.unsaved and (latest := self._workspace.latest):
             text = f"Save the changes to the analysis of {latest.map.name}?"
             save = partial(self.save, partial(self.before_leaving, go_on))  # there may be new edits by then
-            self._ask(text, ("&Save", save), ("&Don't save", without_saving), "Cancel")
+            self._ask(text, ("&Save", save), ("&Don't save", go_on), "Cancel")
+        else:
+            go_on()
 
     def locate_map(self) -> None:
-        dialogs.ask_map(self._window, str(self._window.commands.folder()), self._workspace.locate_map)
+        dialogs.ask_map(self._window, str(self._window.commands.folder()), self._workspace.locate_map, maps_only=True)
 
     def _ask_for_map(self, cause: str) -> None:
         text = f"{cause}\n\nThe results and edits are all here, but spectra need the map that was analysed."

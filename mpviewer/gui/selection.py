@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from mpviewer.analysis.particles import Particle
+from mpviewer.analysis.particles import Particle, Status
 from mpviewer.errors import InputError
 from mpviewer.export.tables import write_spectra
 from mpviewer.gui.jobs import Job
@@ -102,11 +102,14 @@ class Selection(QObject):
             self.select((row, column))
 
     def compare_with(self, material: str | None = None) -> None:
-        """Works out the likeliest classes, and the template and evidence of `material` or of the best match."""
+        """Works out the likeliest classes, and the template and evidence of `material` or of the answer."""
         model, spectral_map, analysis = self.workspace.model, self.workspace.map, self.workspace.analysis
         known, particle = self.spectrum, self.particle
         if not (spectral_map and self.workspace.has_spectra and (known is not None or particle)):
             return
+
+        if model and particle and self.whole_particle and particle.status is Status.RELABELLED:
+            material = material or (particle.material if particle.material in model.classes else None)
 
         def work(job: Job) -> None:
             spectrum = known

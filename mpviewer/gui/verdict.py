@@ -77,7 +77,7 @@ class Verdict(QWidget):
             title = f"Particle {particle.id}: {class_title(particle.material)}"
             details = [_particle_details(particle, selection.workspace)]
         elif selection.region is not None:
-            title, details = "Drawn region", [selection.name]
+            title, details = f"Mean of {selection.region.sum():,} pixels", ["in the drawn region"]
         elif selection.pixel:
             title, detail = pixel_answer(selection.workspace, selection.pixel)
             details = [detail or "not classified yet"] + ([f"in particle {particle.id}"] if particle else [])

@@ -35,6 +35,9 @@ SIMULATED_NOTE = (
 NO_SIZE_NOTE = "The file gives no pixel size, so sizes are in pixels. Set it under Analysis > Pixel size."
 
 NO_MAP_NOTE = "This analysis is open without its map, so there are no spectra. Use File > Locate the map."
+OTHER_MODEL_NOTE = (
+    "These results are from {}, but the evidence is from {}. F5 classifies with that, and keeps your edits."
+)
 
 
 def _split(orientation: Qt.Orientation, first: QWidget, second: QWidget, sizes: list[int]) -> QSplitter:
@@ -81,7 +84,9 @@ class Window(QMainWindow):
         self.map_view.hovered.connect(self.status.show_pixel)
         self.table.activated.connect(self.map_view.zoom_to_selection)
         workspace.opened.connect(self._show_map)
+        self.reviewer.changed.connect(self._make_room_for_queue)
         workspace.analysed.connect(self._show_notes)
+        workspace.model_loaded.connect(self._show_notes)
         workspace.analysed.connect(self._show_title)
         workspace.document.changed.connect(self._show_title)
         workspace.failed.connect(self.show_error)
@@ -97,7 +102,7 @@ class Window(QMainWindow):
         layout = configured(QVBoxLayout(page), spacing=14)
         layout.addStretch(3)
         layout.addWidget(plain_label("Drop a micro-FTIR map here", scale=2), alignment=Qt.AlignmentFlag.AlignHCenter)
-        hint = "A Thermo OMNIC .map, or an ENVI .hdr with its data. Every pixel is classified as soon as it opens."
+        hint = "Every pixel is classified as soon as it opens. A saved analysis (.h5) opens as you left it."
         layout.addWidget(plain_label(hint, faint=True), alignment=Qt.AlignmentFlag.AlignHCenter)
         layout.addLayout(buttons)
         layout.addStretch(4)
@@ -137,13 +142,19 @@ class Window(QMainWindow):
         self.map_view.setFocus()
 
     def _show_notes(self) -> None:
-        if spectral_map := self.workspace.map:
-            notes = [SIMULATED_NOTE] * spectral_map.simulated + [NO_SIZE_NOTE] * (not spectral_map.pixel_size_um)
-            notes += [NO_MAP_NOTE] * (not self.workspace.has_spectra)
-            self.notes.setText(
-                "  ".join([*notes, *(self.workspace.analysis or spectral_map).notes, self.workspace.refusal]).strip()
-            )
+        workspace, analysis, model = self.workspace, self.workspace.analysis, self.workspace.model
+        if spectral_map := workspace.map:
+            notes = [SIMULATED_NOTE] * spectral_map.simulated
+            notes += [NO_SIZE_NOTE] * (not spectral_map.pixel_size_um and not spectral_map.separate_points)
+            if not workspace.has_spectra:
+                notes.append(NO_MAP_NOTE)
+            elif analysis and model and analysis.model_sha256 != model.file.sha256:
+                notes.append(OTHER_MODEL_NOTE.format(analysis.model_name, model.name))
+            self.notes.setText("  ".join([*notes, *(analysis or spectral_map).notes, workspace.refusal]).strip())
             self.notes.setVisible(bool(self.notes.text()))
+
+    def _make_room_for_queue(self) -> None:
+        self.legend.setHidden(self.reviewer.walking)
 
     def show_error(self, error: BaseException) -> None:
         self.saving.recovery.write()  # in case worse follows
@@ -172,13 +183,16 @@ class Window(QMainWindow):
         self._stopping = True
         self.close()
 
+    def _leave(self) -> None:
+        self.saving.recovery.discard()
+        self._stopping = True
+        QTimer.singleShot(0, self, self.close)
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._stopping:
-            if not self.saving.may_leave:
-                event.ignore()
-                self.saving.before_leaving(lambda: QTimer.singleShot(0, self, self.close))
-                return
-            self.saving.recovery.discard()
+        if self.workspace.document.unsaved and not self._stopping:
+            event.ignore()
+            self.saving.before_leaving(self._leave)
+            return
         QSettings().setValue("geometry", self.saveGeometry())
         self.hide()  # at once, even if a thread has to finish loading the model first
         self.workspace.close()

@@ -19,6 +19,8 @@ from mpviewer.analysis.result import Analysis, Region, Settings
 from mpviewer.analysis.sample import Sample
 from mpviewer.analysis.undoing import UndoStack
 from mpviewer.errors import InputError, describe
+from mpviewer.export.map_identity import sources
+from mpviewer.files import is_among
 from mpviewer.formats.opening import open_map
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.formats.units import UnitNeededError
@@ -106,6 +108,8 @@ class Workspace(QObject):
         return self.model
 
     def set_model(self, model: "Model") -> None:
+        if self.model and self.settings.max_uncertainty == self.model.file.calibration.max_uncertainty:
+            self.settings = replace(self.settings, max_uncertainty=None)  # a saved analysis had the old model's own
         self.model = model
         self.model_loaded.emit()
         self.classify()
@@ -326,7 +330,7 @@ class Workspace(QObject):
             self.classify()  # what counts as filter depends on its size
 
     def export(self, path: Path, write: Callable[[], object]) -> None:
-        if self.map and path.resolve() in (self.map.path.resolve(), self.map.spectra.path.resolve()):
+        if self.map and is_among(path, [self.map.path, *(source.path for source in sources(self.map))]):
             self.failed.emit(InputError("is the instrument's file, which is never written to", path))
         else:
             self.exporting.start(lambda job: write(), lambda _: self.said.emit(f"Saved {path}"))

@@ -1,16 +1,26 @@
 import csv
+import errno
 import json
 import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
+import h5py
 import numpy as np
+import openpyxl
 import pytest
 from helpers import map_of
 
 import mpviewer
+from mpviewer.analysis import edits
 from mpviewer.cli.main import main
+from mpviewer.export.analysis_file import open_analysis, write_analysis
+from mpviewer.model.classifier import Model
+from mpviewer.model.file import read_model_file, shipped_model_path
 from mpviewer.training.scenes import WAVENUMBER
 
 
@@ -147,3 +157,89 @@ def test_a_folder_of_someone_elses_results_is_left_alone(run, small_map, tmp_pat
     (tmp_path / "two/summary.json").write_text("{}")
     assert run("classify", small_map.path, "--out", ".")[0] == 0
     assert [path.read_text() for path in (tmp_path / "two").iterdir()] == ["{}"]
+
+
+@pytest.fixture
+def reviewed(run, cube, tmp_path):
+    map_of(tmp_path / "a.map", cube)
+    run("classify", "a.map", "--out", "out")
+    path = tmp_path / "out/a/analysis.h5"
+    write_analysis(path, edits.annotate(edits.relabel(open_analysis(path), [1], "PS"), [1], "007"))
+    return path
+
+
+@pytest.mark.parametrize("options", [[], ["--force"], ["--max-uncertainty", 0.01, "--adapt"]])
+def test_reviewed_work_is_never_classified_again_and_is_what_the_tables_count(run, reviewed, tmp_path, options):
+    before = reviewed.read_bytes()
+    (tmp_path / "out/a/summary.json").unlink()
+    status, output, _ = run("classify", "a.map", "--out", "out", *options)
+    assert (status, reviewed.read_bytes()) == (0, before)
+    assert "reviewed, so not classified again" in output
+    assert [(row["PS"], row["edits"]) for row in table(tmp_path / "out/counts.csv")] == [("1", "2")]
+    assert table(tmp_path / "out/all_particles.csv")[0]["note"] == "007"
+
+
+@pytest.mark.parametrize("trouble", ["has changed", "newer mpviewer"])
+def test_reviewed_work_is_kept_when_its_map_has_changed_or_its_format_is_newer(run, reviewed, cube, tmp_path, trouble):
+    if trouble == "has changed":
+        map_of(tmp_path / "a.map", cube[::-1])
+    else:
+        with h5py.File(reviewed, "r+") as file:
+            file.attrs["format_version"] = 99
+    before = reviewed.read_bytes()
+    status, _, errors = run("classify", "a.map", "--out", "out", "--force")
+    assert (status, len(errors.splitlines()), reviewed.read_bytes()) == (1, 1, before)
+    assert trouble in errors
+
+
+def test_reviewed_work_follows_a_map_that_was_copied_elsewhere(run, reviewed, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    shutil.copyfile(tmp_path / "a.map", tmp_path / "elsewhere/a.map")
+    (tmp_path / "a.map").unlink()
+    assert "reviewed" in run("classify", "elsewhere", "--out", "out")[1]
+    assert [(row["map"], row["PS"]) for row in table(tmp_path / "out/counts.csv")] == [("a", "1")]
+
+
+def test_a_report_is_written_once_and_again_after_a_review(run, small_map, tmp_path):
+    def output(*options):
+        return run("classify", small_map.path, "--out", "out", *options)[1]
+
+    output()
+    assert "already done" in (first := output("--report")) and "Wrote the report" in first
+    assert "Wrote the report" not in output("--report")
+    path = tmp_path / "out/two/analysis.h5"
+    write_analysis(path, edits.exclude(open_analysis(path), [1]))
+    assert "earlier result" in output()
+    assert "Wrote the report" in output("--report")
+    assert openpyxl.load_workbook(tmp_path / "out/two/report.xlsx")["Particles"].max_row == 2
+
+
+@pytest.mark.parametrize("accepted", [True, False])
+def test_adapt_keeps_its_model_and_verdict_and_is_part_of_being_done(run, small_map, tmp_path, monkeypatch, accepted):
+    def adapt(model, maps, settings, progress):
+        adapted = Model(replace(model.file, name="adapted"), "cpu")
+        return SimpleNamespace(model=adapted if accepted else model, accepted=accepted, verdict="The verdict.")
+
+    def skipped(*options):
+        return "already done" in run("classify", small_map.path, "--out", "out", *options)[1]
+
+    monkeypatch.setattr("mpviewer.training.adaptation.adapt", adapt)
+    assert [skipped(), skipped("--adapt"), skipped("--adapt")] == [False, False, True]
+    analysis, written = open_analysis(tmp_path / "out/two/analysis.h5"), tmp_path / "out/two/model.safetensors"
+    assert (analysis.notes[-1], written.exists()) == ("The verdict.", accepted)
+    assert analysis.model_sha256 == read_model_file(written if accepted else shipped_model_path()).sha256
+    assert not skipped()
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS])
+def test_a_full_or_read_only_folder_is_one_line_and_keeps_the_last_result(
+    run, small_map, tmp_path, monkeypatch, number
+):
+    def refuse(descriptor):
+        raise OSError(number, os.strerror(number))
+
+    run("classify", small_map.path, "--out", "out")
+    monkeypatch.setattr(os, "fsync", refuse)
+    status, _, errors = run("classify", small_map.path, "--out", "out", "--force")
+    assert (status, errors.splitlines()) == (1, [f"mpviewer: {Path('out/two/analysis.h5')}: {os.strerror(number)}"])
+    assert open_analysis(tmp_path / "out/two/analysis.h5").particle_counts() == {"PE": 1, "PP": 1}

@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -37,3 +38,19 @@ def test_a_failed_write_keeps_the_old_file_and_names_it(tmp_path):
         raise OSError(28, "No space left on device")
     assert raised.value.filename == str(tmp_path / "a")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_file_that_is_open_elsewhere_is_waited_for_and_then_named_as_such(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(13, "Access is denied")] * 3, Path.replace
+
+    def when_closed(temporary, path):
+        if refusals:
+            raise refusals.pop()
+        replace(temporary, path)
+
+    monkeypatch.setattr(Path, "replace", when_closed)
+    monkeypatch.setattr("mpviewer.files.TRIES", 2)
+    with pytest.raises(PermissionError, match="is open in another program"):
+        write_csv(tmp_path / "a.csv", ["name"], [])
+    write_csv(tmp_path / "a.csv", ["name"], [])
+    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]

@@ -15,12 +15,12 @@ from mpviewer.training.scenes import WAVENUMBER
 
 @pytest.fixture
 def gate(model, monkeypatch):
-    """Holds the model at its third chunk of the map, after the sample, until it is set."""
+    """Holds the model at the map's full chunk until it is set. The sample, which comes first, has one too."""
     gate, predict, seen = threading.Event(), model.predict_chunk, []
 
     def held(wavenumber, absorbance):
         seen.append(len(absorbance))
-        if sum(seen) > 1500 + 1024:
+        if len(absorbance) == model.chunk_size and seen.count(model.chunk_size) > 1:
             gate.wait(30)
         return predict(wavenumber, absorbance)
 
