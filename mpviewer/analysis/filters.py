@@ -43,10 +43,6 @@ class MappedFilter:
         return tuple(particle for each in self.maps for particle in each.particles)
 
     @cached_property
-    def mapped_area(self) -> float:
-        return sum(_area(each, None) for each in self.maps)
-
-    @cached_property
     def counted_area(self) -> float:
         """Within the regions that the analyst drew."""
         return sum(_area(each, each.region) for each in self.maps)
@@ -54,7 +50,8 @@ class MappedFilter:
     def whole_area(self) -> float | None:
         """Of the filter, if the sample's details tell it."""
         if self.sample.mapped_share:
-            return self.mapped_area / self.sample.mapped_share
+            meant = self.maps if self.sample.share_of_all_maps else self.maps[:1]
+            return sum(_area(each, None) for each in meant) / self.sample.mapped_share
         if self.sample.filter_diameter_mm and self.pixel_size_um:
             return math.pi * (500 * self.sample.filter_diameter_mm) ** 2
         return None

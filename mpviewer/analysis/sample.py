@@ -46,7 +46,8 @@ class Sample:
     notes: str = ""
     amount: float | None = None  # the volume or mass that went on to the filter
     amount_unit: str = "L"
-    mapped_share: float | None = None  # of the filter, for this map and `other_maps` together
+    mapped_share: float | None = None  # of the filter, on this map; `other_maps` add to it by their area
+    share_of_all_maps: bool = False  # `mapped_share` is that of this map and `other_maps` together
     filter_diameter_mm: float | None = None  # of the deposit; gives the share from the area that was counted
     size_measure: str = "diameter"
     size_edges_um: tuple[float, ...] = ()  # empty for the measure's usual ones

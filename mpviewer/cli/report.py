@@ -56,7 +56,7 @@ def arguments(parser: ArgumentParser) -> None:
         details.add_argument(f"--{word}", metavar="TEXT")
     details.add_argument("--amount", type=_amount, help="the volume or mass filtered, such as 2.5L or 40g")
     share = details.add_mutually_exclusive_group()
-    share.add_argument("--mapped", type=_per_cent, metavar="N%", help="the share of the filter that was mapped")
+    share.add_argument("--mapped", type=_per_cent, metavar="N%", help="the share of the filter on all its maps")
     share.add_argument("--filter-diameter", type=float, metavar="MM", help="gives that share from the maps' area")
     details.add_argument("--size-by", choices=list(MEASURES), help="the measure for size classes")
     details.add_argument("--size-edges", type=float, nargs="+", metavar="N", help="in µm, or else in pixels")
@@ -95,14 +95,31 @@ def _changes(args: Namespace) -> dict[str, Any]:
     return changes
 
 
-def _samples(args: Namespace) -> dict[Path, "Analysis"]:
+def _complain(error: InputError | OSError, path: Path) -> None:
+    print(f"mpviewer: {describe(error, path)}", file=sys.stderr)
+
+
+def _read(paths: list[Path], all_needed: bool) -> dict[Path, "Analysis"]:
+    from mpviewer.export.reporting.sources import read_with_spectra
+
+    analyses = {}
+    for path in paths:
+        try:
+            analyses[path] = read_with_spectra(path)
+        except (InputError, OSError) as error:
+            if all_needed:
+                raise
+            _complain(error, path)
+    return analyses
+
+
+def _samples(analyses: dict[Path, "Analysis"], args: Namespace) -> dict[Path, "Analysis"]:
     """With the details that the options give."""
-    from mpviewer.export.reporting.sources import read_with_spectra, samples_among
+    from mpviewer.export.reporting.sources import samples_among
 
     changes = _changes(args)
     references = set(map(Path, Sample(**changes).paths))
-    analyses = samples_among({path: read_with_spectra(path) for path in _saved(args.results)})
-    analyses = {path: analysis for path, analysis in analyses.items() if path not in references}
+    analyses = {path: analysis for path, analysis in samples_among(analyses).items() if path not in references}
     if not analyses:
         raise InputError("there is no sample among the results, only blanks or a control")
     if args.sum:
@@ -113,6 +130,8 @@ def _samples(args: Namespace) -> dict[Path, "Analysis"]:
         edges = "size_edges_um" if analysis.map.pixel_size_um else "size_edges_px"
         classes: dict[str, Any] = {edges: tuple(args.size_edges)} if args.size_edges else {}
         sample = replace(analysis.sample, **changes | classes)
+        if args.mapped:
+            sample = replace(sample, share_of_all_maps=bool(sample.other_maps))
         analyses[path] = analysis.with_review(replace(analysis.review, sample=sample))
     return analyses
 
@@ -157,7 +176,9 @@ def run(args: Namespace) -> int:
     from mpviewer.export import report
     from mpviewer.export.reporting import across_samples, count_tables, sources, words
 
-    samples, censuses, read = _samples(args), {}, sources.Remembering()
+    paths = _saved(args.results)
+    analyses = _read(paths, all_needed=args.sum or len(paths) == 1)
+    samples, censuses, read = _samples(analyses, args), {}, sources.Remembering()
     folders = _folders(list(samples), args.out)
     gallery = report.MOST_PARTICLES if args.gallery is None else max(0, args.gallery)
     for path, analysis in samples.items():
@@ -171,7 +192,7 @@ def run(args: Namespace) -> int:
                 print(f"{census.filter.name} -> {folders[path]}{lacking}", file=sys.stderr)
             censuses[path] = census
         except (InputError, OSError) as error:
-            print(f"mpviewer: {describe(error, path)}", file=sys.stderr)
+            _complain(error, path)
     every = list(censuses.values())
     if len(every) > 1 and not args.no_files:
         first = next(iter(folders.values())).parent
@@ -184,4 +205,4 @@ def run(args: Namespace) -> int:
     elif every:
         print(every[0].filter.name)
         _print(count_tables.tables(every[0]), words.remarks(every[0]))
-    return int(len(censuses) < len(samples))
+    return int(len(analyses) < len(paths) or len(censuses) < len(samples))

@@ -41,8 +41,7 @@ def _own_characters() -> frozenset[int]:
     return _characters(str(fontManager.findfont(OWN)))
 
 
-def families(text: str) -> list[str]:
-    """For matplotlib's `family`: fonts that between them have every character of `text` that any font here has."""
+def _cover(text: str) -> tuple[list[str], set[int]]:
     missing, chosen = {ord(character) for character in text if character.isprintable()} - _own_characters(), [OWN]
     if missing:
         installed = _installed()
@@ -52,4 +51,14 @@ def families(text: str) -> list[str]:
                 joined = any(unicodedata.bidirectional(chr(code)) == "AL" for code in found)
                 chosen.insert(0 if joined else len(chosen), name)  # letters join only within one font
                 missing -= found
-    return chosen
+    return chosen, missing
+
+
+def families(text: str) -> list[str]:
+    """For matplotlib's `family`: fonts that between them have every character of `text` that any font here has."""
+    return _cover(text)[0]
+
+
+def without_font(text: str) -> list[str]:
+    """The Unicode names of the characters that no font here has."""
+    return [unicodedata.name(chr(code), f"U+{code:04X}") for code in sorted(_cover(text)[1])]

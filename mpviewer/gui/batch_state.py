@@ -1,6 +1,6 @@
 """A folder of results and the comparison of its samples, with no widgets. It shows what is saved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from mpviewer.export.reporting.sources import Remembering
     from mpviewer.export.reporting.table import Table
 
+COLUMNS = "Result", "Counts as", "Amount", "Particles", "Reviewed"
+
 
 @dataclass(frozen=True)
 class Results:
@@ -29,6 +31,7 @@ class Results:
     analyses: dict[Path, Analysis] = field(default_factory=dict)
     samples: tuple[Path, ...] = ()  # the others are blanks, controls or further maps
     problems: tuple[str, ...] = ()
+    lines: dict[Path, list[str]] = field(default_factory=dict)  # under COLUMNS
     tables: tuple["Table", ...] = ()
     remarks: tuple[str, ...] = ()
     chart: "Chart | None" = None
@@ -36,6 +39,22 @@ class Results:
     @property
     def blanks(self) -> set[Path]:
         return {Path(path) for analysis in self.analyses.values() for path in analysis.sample.blanks}
+
+
+def _role(path: Path, results: Results) -> str:
+    if path in results.samples:
+        return results.analyses[path].sample.name or "sample"
+    for other, analysis in results.analyses.items():
+        if str(path) in analysis.sample.other_maps:
+            return f"part of {analysis.sample.name or other.parent.name}"
+    return "blank" if path in results.blanks else "control"
+
+
+def _cells(path: Path, results: Results) -> list[str]:
+    analysis = results.analyses[path]
+    amount = f"{analysis.sample.amount:g} {analysis.sample.amount_unit}" if analysis.sample.amount else ""
+    reviewed = len(analysis.particles) + len(analysis.excluded) - analysis.review_counts()["unreviewed"]
+    return [path.parent.name, _role(path, results), amount, f"{len(analysis.particles):,}", f"{reviewed:,}"]
 
 
 def _gather(out: Path, read: "Remembering") -> tuple[Results, dict[Path, "Census"]]:
@@ -56,17 +75,32 @@ def _gather(out: Path, read: "Remembering") -> tuple[Results, dict[Path, "Census
     return Results(analyses, tuple(samples), tuple(problems)), censuses
 
 
+def _hand_down_blanks(out: Path, who: str) -> None:
+    """Samples that are new to the folder get its blanks."""
+    from mpviewer.export.reporting.sources import Remembering, save_details
+
+    results, _ = _gather(out, Remembering())
+    for path in results.samples:
+        if results.blanks and not results.analyses[path].review.history:
+            save_details(path, partial(replace, blanks=tuple(sorted(map(str, results.blanks)))), who)
+
+
 class BatchState(QObject):
     changed = Signal()
 
     def __init__(self, parent: QObject, workspace: Workspace) -> None:
         super().__init__(parent)
-        self._workspace, self._reading = workspace, workspace.lane("batch")
+        self._workspace, self.reading = workspace, workspace.lane("batch")
         self._read: Remembering | None = None
         self.out: Path | None = None
         self.results = Results()
         self.refusals: list[str] = []  # of the last run
         workspace.exporting.busy_changed.connect(self.refresh)
+
+    @property
+    def busy(self) -> bool:
+        """Whether `results` is about to change."""
+        return self.reading.busy or self._workspace.exporting.busy
 
     def open(self, out: Path) -> None:
         self.out, self._read, self.results, self.refusals = out.resolve(), None, Results(), []
@@ -78,6 +112,7 @@ class BatchState(QObject):
 
         self._read = read = self._read or sources.Remembering()
         results, censuses = _gather(out, read)
+        results = replace(results, lines={path: _cells(path, results) for path in results.analyses})
         if not (every := list(censuses.values())):
             return results
         tables, remarks = tuple(across_samples.tables(every)), tuple(across_samples.remarks(every))
@@ -89,11 +124,12 @@ class BatchState(QObject):
             self.changed.emit()
 
         if (out := self.out) and not self._workspace.exporting.busy:
-            self._reading.start(lambda job: self._compare(out), show)
+            self.reading.start(lambda job: self._compare(out), show)
 
     def run(self, maps: Path, out: Path, unit: str | None, pixel_size_um: tuple[float, float] | None) -> None:
-        """Maps that are done or reviewed are left as they are."""
+        """Results that are up to date or reviewed are left as they are."""
         self.open(out)
+        who = self._workspace.analyst
 
         def note(refusal: str) -> None:
             self.refusals += [refusal] * bool(refusal)
@@ -109,9 +145,10 @@ class BatchState(QObject):
                 failed |= {folder} if outcome.failed else set()
                 job.report(partial(note, outcome.message if outcome.failed else ""))
             if out.is_dir():
+                _hand_down_blanks(out, who)
                 batch.write_overview(out, failed)
 
-        self._workspace.working.start(work)
+        self._workspace.working.start(work, lambda _: self.refresh())
 
     def change(self, path: Path, change: Callable[[Sample], Sample]) -> None:
         """Changes a saved sample's details. If it is open in the window, they are changed and saved there."""
@@ -128,19 +165,20 @@ class BatchState(QObject):
         else:
             workspace.exporting.start(work)
 
-    def set_blank(self, blank: Path, is_blank: bool) -> None:
+    def set_blanks(self, chosen: Collection[Path], are_blanks: bool) -> None:
         """For every sample in the folder."""
+        names, others = set(map(str, chosen)), set(map(str, self.results.blanks - set(chosen)))
 
-        def listing(blanks: set[str], sample: Sample) -> Sample:
-            kept = {*sample.blanks} - {str(blank)}
-            return replace(sample, blanks=tuple(sorted(kept | blanks)))
+        def listing(sample: Sample) -> Sample:
+            return replace(
+                sample, blanks=tuple(sorted({*sample.blanks} | names if are_blanks else {*sample.blanks} - names))
+            )
 
-        others = {str(each) for each in self.results.blanks - {blank}}
         for path, analysis in self.results.analyses.items():
-            if path == blank:  # a blank has no blanks, and what ceases to be one gets those of the folder
-                self.change(path, partial(replace, blanks=() if is_blank else tuple(sorted(others))))
-            elif path in self.results.samples or str(blank) in analysis.sample.blanks:
-                self.change(path, partial(listing, {str(blank)} if is_blank else set()))
+            if path in chosen:  # a blank has no blanks, and what ceases to be one gets those of the folder
+                self.change(path, partial(replace, blanks=() if are_blanks else tuple(sorted(others))))
+            elif path in self.results.samples or names & set(analysis.sample.blanks):
+                self.change(path, listing)
 
     def sum(self, first: Path, *others: Path) -> None:
         """Makes them the maps of one filter, with the details of the first."""

@@ -23,7 +23,7 @@ from mpviewer.analysis.sample import Sample
 from mpviewer.formats.units import Unit
 from mpviewer.gui import dialogs
 from mpviewer.gui.batch_run import RESULTS, with_analyses
-from mpviewer.gui.batch_state import BatchState, Results
+from mpviewer.gui.batch_state import COLUMNS, BatchState, Results
 from mpviewer.gui.chart_view import ChartView
 from mpviewer.gui.result_tables import ResultTables
 from mpviewer.gui.sample_dialog import SampleDialog
@@ -32,27 +32,13 @@ from mpviewer.gui.source_dialog import ask_source
 from mpviewer.gui.theme import configured, plain_label
 from mpviewer.gui.workspace import Workspace
 
-HEADER = "Result", "Blank", "Counts as", "Amount", "Particles", "Reviewed"
-BLANK_COLUMN = 1
-EMPTY = "Run a folder of maps, or open results from before. Then tick the blanks, and give each sample its details."
+EMPTY = "Run a folder of maps, or open results from before. Then mark the blanks, and give each sample its details."
 PATH = Qt.ItemDataRole.UserRole
-GO_TOGETHER = {"amount", "amount_unit"}, {"mapped_share", "filter_diameter_mm"}, {"size_measure", "size_edges_um"}
-
-
-def _role(path: Path, results: Results) -> str:
-    if path in results.samples:
-        return results.analyses[path].sample.name or "sample"
-    for other, analysis in results.analyses.items():
-        if str(path) in analysis.sample.other_maps:
-            return f"part of {analysis.sample.name or other.parent.name}"
-    return "blank" if path in results.blanks else "control"
-
-
-def _cells(path: Path, results: Results) -> list[str]:
-    analysis = results.analyses[path]
-    amount = f"{analysis.sample.amount:g} {analysis.sample.amount_unit}" if analysis.sample.amount else ""
-    reviewed = len(analysis.particles) + len(analysis.excluded) - analysis.review_counts()["unreviewed"]
-    return [path.parent.name, "", _role(path, results), amount, f"{len(analysis.particles):,}", f"{reviewed:,}"]
+GO_TOGETHER = (
+    {"amount", "amount_unit"},
+    {"mapped_share", "share_of_all_maps", "filter_diameter_mm"},
+    {"size_measure", "size_edges_um"},
+)
 
 
 class BatchView(SideWindow):
@@ -61,15 +47,15 @@ class BatchView(SideWindow):
         self._workspace, self._start, self.state = workspace, start, BatchState(self, workspace)
         self._shown = Results()
         self.place, self.activity = configured(plain_label(EMPTY), wordWrap=True), plain_label(faint=True)
+        self.progress = plain_label()
         self.maps, self.tables, self.chart = QTreeWidget(), ResultTables(), ChartView()
         self.problems = configured(QPlainTextEdit(), readOnly=True, maximumHeight=70, accessibleName="Problems")
         self._lay_out()
         self.maps.itemSelectionChanged.connect(self._refresh_buttons)
-        self.maps.itemChanged.connect(self._ticked)
         self.maps.itemActivated.connect(self._review)
         self.state.changed.connect(self._show)
         self.returned_to.connect(self.state.refresh)
-        for lane in (workspace.working, workspace.exporting):
+        for lane in (workspace.working, workspace.exporting, self.state.reading):
             lane.busy_changed.connect(self._refresh_buttons)
         workspace.worked.connect(self._show_work)
         workspace.said.connect(self.activity.setText)
@@ -77,18 +63,23 @@ class BatchView(SideWindow):
 
     def _lay_out(self) -> None:
         configured(self.maps, rootIsDecorated=False, alternatingRowColors=True, accessibleName="Results")
-        self.maps.setHeaderLabels(HEADER)
+        self.maps.setHeaderLabels(COLUMNS)
         self.maps.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self.maps.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.maps.header().setStretchLastSection(False)
+        for column in range(len(COLUMNS)):
+            mode = QHeaderView.ResizeMode.Stretch if column < 2 else QHeaderView.ResizeMode.ResizeToContents
+            self.maps.header().setSectionResizeMode(column, mode)
         top, chosen, bottom = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
         self.add_button(top, "&Run a folder…", partial(self._ask_folder, "A folder of maps", self._ask_run))
         self.add_button(top, "&Open results…", partial(self._ask_folder, "A folder of results", self.state.open))
         top.addWidget(self.place, 1)
         self.add_button(chosen, "&Details…", self._ask_details, "What you change goes to every selected sample")
+        self.add_button(chosen, "&Blank", self._toggle_blanks, "Whether it is a blank for the folder's samples")
         self.add_button(chosen, "&Sum", lambda: self.state.sum(*self._selected()), "They are maps of one filter")
         self.add_button(chosen, "Re&view", self._review, "Open it in the main window")
         chosen.addStretch()
         bottom.addWidget(configured(self.activity, wordWrap=True), 1)
+        bottom.addWidget(self.progress)
         self.add_button(bottom, "&Cancel", self._workspace.working.cancel)
         self.add_button(bottom, "&Write reports", self.state.write_reports, "Of each sample, and of all together")
         left = QVBoxLayout(listing := QWidget())
@@ -97,7 +88,7 @@ class BatchView(SideWindow):
         left.addLayout(chosen)
         left.addWidget(self.problems)
         right, both = QSplitter(Qt.Orientation.Vertical), QSplitter()
-        for splitter, parts, sizes in ((right, (self.tables, self.chart), [1, 1]), (both, (listing, right), [2, 3])):
+        for splitter, parts, sizes in ((right, (self.tables, self.chart), [1, 1]), (both, (listing, right), [3, 5])):
             for part in parts:
                 splitter.addWidget(part)
             splitter.setChildrenCollapsible(False)
@@ -118,14 +109,11 @@ class BatchView(SideWindow):
         self.maps.blockSignals(True)
         while self.maps.topLevelItemCount() > len(results.analyses):
             self.maps.takeTopLevelItem(len(results.analyses))
-        for row, path in enumerate(results.analyses):
+        for row, (path, cells) in enumerate(results.lines.items()):
             item = self.maps.topLevelItem(row) or QTreeWidgetItem(self.maps)
-            for column, text in enumerate(_cells(path, results)):
+            for column, text in enumerate(cells):
                 item.setText(column, text)
             item.setData(0, PATH, str(path))
-            item.setCheckState(
-                BLANK_COLUMN, Qt.CheckState.Checked if path in results.blanks else Qt.CheckState.Unchecked
-            )
             item.setSelected(path in selected)
         self.maps.blockSignals(False)
         if results != self._shown:
@@ -135,25 +123,31 @@ class BatchView(SideWindow):
         self._refresh_buttons()
 
     def _show_work(self, doing: str, share: float) -> None:
-        self.activity.setText(f"{doing} {share:.0%}")
+        self.progress.setText(f"{doing} {share:.0%}")
 
     def _refresh_buttons(self) -> None:
         selected, results, working = self._selected(), self.state.results, self._workspace.working.busy
-        if self.buttons["Cancel"].isEnabled() != working:
-            self.activity.setText("Working…" if working else self.activity.text() * ("…" not in self.activity.text()))
+        if not working:
+            self.progress.clear()
+        self.buttons["Blank"].setText("Not &blank" if selected and self._all_blanks() else "&Blank")
+        settled = not (working or self.state.busy)
         for name, enabled in {
             "Run a folder": not working,
             "Open results": not working,
-            "Details": selected,
-            "Sum": len(selected) > 1 and set(selected) <= set(results.samples),
+            "Details": selected and settled,
+            "Blank": selected and settled and (self._all_blanks() or set(results.samples) - set(selected)),
+            "Sum": settled and len(selected) > 1 and set(selected) <= set(results.samples),
             "Review": len(selected) == 1,
             "Cancel": working,
-            "Write reports": results.tables and not working and not self._workspace.exporting.busy,
+            "Write reports": results.tables and settled,
         }.items():
             self.buttons[name].setEnabled(bool(enabled))
 
-    def _ticked(self, item: QTreeWidgetItem) -> None:
-        self.state.set_blank(Path(item.data(0, PATH)), item.checkState(BLANK_COLUMN) == Qt.CheckState.Checked)
+    def _all_blanks(self) -> bool:
+        return set(self._selected()) <= self.state.results.blanks
+
+    def _toggle_blanks(self) -> None:
+        self.state.set_blanks(self._selected(), not self._all_blanks())
 
     def _review(self) -> None:
         if selected := self._selected():

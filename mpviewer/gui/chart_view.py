@@ -24,6 +24,7 @@ class ChartView(QWidget):
         self.plot = configured(pg.PlotWidget(enableMenu=False), minimumHeight=130, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
+        self.plot.getAxis("bottom").setStyle(tickLength=0)
         layout = configured(QVBoxLayout(self), spacing=2)
         layout.setContentsMargins(0, 0, 0, 0)
         for widget in (self._title, self._key, self.plot, self._note):

@@ -32,7 +32,7 @@ class Counted:
 
 class CountsView(SideWindow):
     def __init__(self, parent: QWidget, workspace: Workspace, actions: Mapping[str, Callable[[], object]]) -> None:
-        super().__init__(parent, "Counts and charts", QSize(1200, 700))
+        super().__init__(parent, "Counts and charts", QSize(1300, 700))
         self._workspace, self._lane = workspace, workspace.lane("count")
         self._read: Remembering | None = None
         self._shown: Counted | None = None

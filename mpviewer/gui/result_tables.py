@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QHeaderView,
     QPlainTextEdit,
     QTableWidget,
     QTableWidgetItem,
@@ -18,6 +17,8 @@ from mpviewer.gui.theme import configured, plain_label, swatch
 
 if TYPE_CHECKING:
     from mpviewer.export.reporting.table import Table
+
+WIDEST, GAP = 200, 8
 
 
 def _grid(table: "Table") -> QTableWidget:
@@ -40,7 +41,10 @@ def _grid(table: "Table") -> QTableWidget:
             if line.total:
                 item.setFont(bold)
     grid.horizontalHeader().setHighlightSections(False)
-    grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    grid.setWordWrap(False)
+    grid.resizeColumnsToContents()
+    for column in range(grid.columnCount()):
+        grid.setColumnWidth(column, min(WIDEST, grid.columnWidth(column) + GAP))
     return grid
 
 

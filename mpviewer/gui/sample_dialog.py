@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -34,7 +34,7 @@ from mpviewer.gui.document import SUFFIX
 from mpviewer.gui.source_dialog import ask_source
 from mpviewer.gui.theme import configured, plain_label, plain_tip
 
-SHARE, DIAMETER = "% of the filter was mapped", "mm is the diameter of the deposit"
+SHARE, TOGETHER, DIAMETER = "% of it is on this map", "% of it is on all its maps", "mm is the deposit's diameter"
 KINDS = "Saved analyses and maps ({})".format(
     " ".join(f"*{case}" for suffix in (SUFFIX, *MAP_SUFFIXES) for case in (suffix, suffix.upper()))
 )
@@ -108,14 +108,17 @@ class SampleDialog(QDialog):
     def _sample_page(self, analysis: Analysis) -> QWidget:
         sample, form = self._sample, QFormLayout(page := QWidget())
         self.name = configured(QLineEdit(sample.name), placeholderText=analysis.map.path.stem)
-        self.laboratory, self.analyst = QLineEdit(sample.laboratory), QLineEdit(sample.analyst)
+        self.laboratory, self.analyst = (
+            QLineEdit(getattr(sample, who) or str(QSettings().value(who, ""))) for who in ("laboratory", "analyst")
+        )
         self.notes = configured(QPlainTextEdit(sample.notes), tabChangesFocus=True, maximumHeight=64)
         self.amount = configured(QLineEdit(_written([sample.amount])), accessibleName="Volume or mass filtered")
         self.unit = choice({unit: unit for unit in AMOUNT_UNITS}, sample.amount_unit)
         given = _written([sample.mapped_share and 100 * sample.mapped_share, sample.filter_diameter_mm])
         self.coverage = configured(QLineEdit(given), accessibleName="Share of the filter, or its diameter")
-        kinds = (SHARE,) if self._in_pixels else (SHARE, DIAMETER)
-        self.coverage_kind = choice({kind: kind for kind in kinds}, DIAMETER if sample.filter_diameter_mm else SHARE)
+        kinds = (SHARE, TOGETHER) if self._in_pixels else (SHARE, TOGETHER, DIAMETER)
+        meant = DIAMETER if sample.filter_diameter_mm else TOGETHER if sample.share_of_all_maps else SHARE
+        self.coverage_kind = choice({kind: kind for kind in kinds}, meant)
         self.measure = choice({title: name for name, title in MEASURES.items()}, sample.size_measure)
         self.edges = QLineEdit(_written(sample.size_edges(self._in_pixels)))
         self.measure.activated.connect(lambda: self.edges.setText(_written(self._usual_edges())))
@@ -137,7 +140,7 @@ class SampleDialog(QDialog):
         self.other_maps = PathList("Another map of this filter", self._sample.other_maps, start)
         self.blanks = PathList("A blank", self._sample.blanks, start)
         form.addRow("More of this &filter", self.other_maps)
-        form.addRow("", _hint("Their counts are summed. The share that was mapped is that of all the maps together."))
+        form.addRow("", _hint("Their counts and areas are added to this map's."))
         form.addRow("&Blanks", self.blanks)
         form.addRow("", _hint("They give detection limits. Nothing is subtracted."))
         form.addRow(_hint(f"Choose a saved analysis, or a map to classify into a folder '{RESULTS}' beside it."))
@@ -178,7 +181,8 @@ class SampleDialog(QDialog):
             notes=self.notes.toPlainText().strip(),
             amount=parse_number(self.amount.text()),
             amount_unit=self.unit.currentData(),
-            mapped_share=coverage / 100 if kind == SHARE and coverage is not None else None,
+            mapped_share=coverage / 100 if kind != DIAMETER and coverage is not None else None,
+            share_of_all_maps=kind == TOGETHER,
             filter_diameter_mm=coverage if kind == DIAMETER else None,
             size_measure=self.measure.currentData(),
             size_edges_um=self._sample.size_edges_um if self._in_pixels else edges,
@@ -196,5 +200,6 @@ class SampleDialog(QDialog):
         except InputError as error:
             self.problem.setText(f"Not yet: {error}.")
             return
+        QSettings().setValue("laboratory", sample.laboratory)
         super().accept()
         self._chosen(sample)

@@ -9,6 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from mpviewer.analysis.counting import Census
 from mpviewer.analysis.result import Analysis
 from mpviewer.export.figure import layer_figure
+from mpviewer.export.fonts import without_font
 from mpviewer.export.layers import Layer
 from mpviewer.export.reporting import across_samples, charts, count_tables, words
 from mpviewer.export.reporting.gallery import MOST_PARTICLES, set_gallery
@@ -18,6 +19,7 @@ from mpviewer.export.reporting.typeset import set_chart, set_table
 from mpviewer.formats.picture import has_picture
 
 TILE_HEIGHT, TILE_GAP = 54.0, 6.0
+NO_FONT = "Some characters, such as {}, print as boxes until a font that has them is installed."
 NO_SPECTRA = "{} has moved or changed since it was analysed, so its spectra are not shown."
 
 
@@ -62,7 +64,8 @@ def write_pdf(path: Path, census: Census, gallery: int = MOST_PARTICLES) -> None
     counts, *others = count_tables.tables(census)
     set_table(sheets, counts)
     unseen = [NO_SPECTRA.format(each.map.name) for each in maps if not each.has_spectra]
-    _set_remarks(sheets, words.remarks(census) + unseen)
+    lacking = without_font(" ".join([census.filter.name, *words.details(census).values()]))
+    _set_remarks(sheets, [*words.remarks(census), *unseen, *map(NO_FONT.format, lacking[:1])])
     for table in others:
         set_table(sheets, table)
     set_chart(sheets, charts.by_size(census))

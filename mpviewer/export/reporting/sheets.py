@@ -35,7 +35,7 @@ def printable(text: str) -> str:
 
 
 def font(text: str, size: float, bold: bool = False) -> FontProperties:
-    return FontProperties(families(text), size=size, weight="bold" if bold else "normal")
+    return FontProperties(family=families(text), size=size, weight="bold" if bold else "normal")
 
 
 @lru_cache(4096)

@@ -24,6 +24,7 @@ from mpviewer.export.reporting.sheets import (
 from mpviewer.export.reporting.table import Table
 
 CELL, GAP, SWATCH, WIDEST_TEXT, PADDING = 8.0, 10.0, 11.0, 150.0, 3.2
+NARROWEST_NAME = 90  # narrower than that, a table is set in parts instead
 KEPT_TOGETHER = 330  # a table up to this tall is not split between pages
 PLOT_HEIGHT, AXIS_ROOM, KEY_LINE = 150.0, 42.0, 12.0
 
@@ -33,8 +34,10 @@ def _widths(table: Table, texts: list[list[str]]) -> list[float]:
     widths = []
     for column, title in enumerate(table.header):
         cells = [width_of(row[column], CELL, line.total) for row, line in zip(texts, table.lines, strict=True)]
-        words = [width_of(word, SMALL, True) for word in ([title] if len(title) < 12 else title.split())]
+        words = [width_of(word, SMALL, True) for word in ([title] if len(title) < 8 else title.split())]
         widths.append(min(WIDEST_TEXT, max(*cells, *words)) + GAP + SWATCH * (column == 0))
+    if (room := ACROSS - sum(widths[1:]) - 0.01) >= NARROWEST_NAME:
+        widths[0] = min(widths[0], room)
     return widths
 
 
@@ -71,8 +74,8 @@ def _set_part(sheets: Sheets, table: Table, texts: list[list[str]], widths: dict
     sheets.need(60)
     header()
     for cells, line in zip(texts, table.lines, strict=True):
-        deepest = max(width_of(cells[column], CELL) // WIDEST_TEXT for column in widths)
-        if sheets.y + CELL * LEADING * (deepest + 2) > BOTTOM:
+        deepest = max(width_of(cells[column], CELL) // width for column, width in widths.items())
+        if sheets.y + CELL * LEADING * (1.5 * deepest + 2) > BOTTOM:
             sheets.new_page()
             header()
         height = row(cells, CELL, line.total, INK)
