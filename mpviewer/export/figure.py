@@ -185,7 +185,7 @@ def _draw_scale_bar(page: _Page, pixel_size_um: tuple[float, float] | None) -> N
         page.text(page.left + inches + 0.07, y, label)
 
 
-def _caption(spectral_map: SpectralMap, analysis: Analysis | None) -> list[str]:
+def _caption(spectral_map: SpectralMap, analysis: Analysis | None, outlined: bool) -> list[str]:
     rows, columns, _ = spectral_map.shape
     size = spectral_map.pixel_size_um
     parts = [f"{rows} × {columns} pixels" + (f" of {size[0]:g} × {size[1]:g} µm" if size else "")]
@@ -196,7 +196,7 @@ def _caption(spectral_map: SpectralMap, analysis: Analysis | None) -> list[str]:
             notes.append("Only particles within the purple line are counted.")
         if uncounted := len(analysis.excluded + analysis.outside):
             notes.append(
-                f"Not counted, and with a dotted outline if any: {uncounted:,} particle{'s' * (uncounted > 1)}."
+                f"Not counted{' (dotted outlines)' * outlined}: {uncounted:,} particle{'s' * (uncounted > 1)}."
             )
     return [line for text in (" · ".join(parts), *notes) for line in textwrap.wrap(text, NOTE_LETTERS)]
 
@@ -216,7 +216,7 @@ def layer_figure(
     if under:
         band = options.band or default_band(spectral_map.wavenumber)
         base = (made or {}).get(under) or backdrop(under, spectral_map, band)
-    picture, caption = top or base, _caption(spectral_map, analysis)
+    picture, caption = top or base, _caption(spectral_map, analysis, options.outlines)
     assert picture
     edges = (base or picture).edges
     page = _Page(spectral_map, edges, 11 if picture.scale else len(picture.legend) + 3, len(caption), options.dpi)

@@ -1,12 +1,14 @@
 """The key to the layer on show: classes with counts, which can be hidden, or a colour scale."""
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mpviewer.export.layers import Picture, ramp
 from mpviewer.gui.display import Display
 from mpviewer.gui.theme import configured, plain_tip, swatch
+
+BOXES = "QTreeWidget::indicator:unchecked { border: 1px solid grey; }"  # or they are lost in the dark
 
 
 class _ScaleBar(QWidget):
@@ -37,12 +39,17 @@ class Key(QStackedWidget):
         self.entries.header().setStretchLastSection(False)
         self.entries.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.entries.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.entries.setStyleSheet("QTreeWidget::indicator:unchecked { border: 1px solid grey; }")  # lost in the dark
+        self.entries.setStyleSheet(BOXES)
         self.addWidget(self._scale)
         self.addWidget(self.entries)
         self.entries.itemChanged.connect(self._toggle)
         display.base_changed.connect(self._show)
         display.overlay_changed.connect(self._show)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.entries.setStyleSheet(BOXES)  # a styled widget keeps the palette that it had when it was styled
+        super().changeEvent(event)
 
     def _show(self) -> None:
         picture = self._display.top

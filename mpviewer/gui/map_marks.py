@@ -112,9 +112,9 @@ class MapMarks:
         if base and base.extent:  # the photograph may reach beyond the map, or fall short of it
             canvas.frame(QRectF(0, 0, columns, rows), QPen(QColor(OUTLINE_ON_DARK), 0))
         if analysis := self._workspace.analysis:
-            self._paint_particles(canvas, analysis)
             if analysis.region is not None:
                 canvas.stroke(self._limit.of(analysis.region)[0], QPen(PLATE, 4), QPen(QColor(REGION), 2))
+            self._paint_particles(canvas, analysis)
         for top, left, bottom, right in self._workspace.settings.bare_filter:
             canvas.frame(QRectF(left, top, right + 1 - left, bottom + 1 - top), QPen(BLUE, 2, DASHED))
         for (pixel, _), colour in zip(selection.pins.values(), cycle(PIN_COLOURS)):
@@ -154,7 +154,7 @@ class MapMarks:
         if display.outlines and canvas.scale.min() >= 1:
             ink = INK if display.overlay and display.opacity > 0.4 else QColor(OUTLINE_ON_DARK)
             uncounted = (sides > 0) & ~np.isin(sides, self._numbers)
-            canvas.stroke(segments[uncounted.any(0)], QPen(PLATE, 0), QPen(QColor(UNCOUNTED), 0, Qt.PenStyle.DotLine))
+            canvas.stroke(segments[uncounted.any(0)], QPen(PLATE, 0), QPen(QColor(UNCOUNTED), 1, Qt.PenStyle.DotLine))
             canvas.stroke(segments[np.isin(sides, self._numbers[shown]).any(0)], QPen(ink, 0))
         if particle := self._selection.particle:
             canvas.stroke(segments[(sides == particle.id).any(0)], QPen(PLATE, 5), QPen(INK, 2))

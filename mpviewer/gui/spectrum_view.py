@@ -67,7 +67,7 @@ class SpectrumView(pg.PlotWidget):
         self._box.sigXRangeChanged.connect(self._fit_height)
         self.hideButtons()
         self.getAxis("left").setWidth(68)
-        self.template, self.curve = (pg.PlotCurveItem(connect="finite", antialias=True) for _ in range(2))
+        self.template, self.curve = (self._new_curve("grey") for _ in range(2))
         self.pinned: list[pg.PlotCurveItem] = []
         self.band = pg.LinearRegionItem(brush=pg.mkBrush(128, 128, 128, 45), hoverBrush=pg.mkBrush(128, 128, 128, 80))
         self.band.setToolTip("Drag this band, or its edges, to choose the band image")
@@ -79,6 +79,12 @@ class SpectrumView(pg.PlotWidget):
         selection.pins_changed.connect(self._show_pins)
         self._restyle()
 
+    def _new_curve(self, colour: QColor | str) -> pg.PlotCurveItem:
+        """pyqtgraph counts a pen's width in the screen's own dots, and Qt is slow to stroke a wide path as a whole."""
+        curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=self.devicePixelRatioF()), antialias=True)
+        curve.setSegmentedLineMode("on" if self.devicePixelRatioF() > 1 else "off")
+        return curve
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and "band" in vars(self):
             self._restyle()
@@ -87,12 +93,11 @@ class SpectrumView(pg.PlotWidget):
     def _restyle(self) -> None:
         palette = self.palette()
         self.setBackground(palette.base().color())
-        self.curve.setPen(palette.text().color())
+        self.curve.setPen(palette.text().color(), width=self.devicePixelRatioF())
         for line in self.band.lines:
             line.setPen(palette.placeholderText().color())
         for side in ("left", "bottom"):
             axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(palette.mid().color())
             axis.setTextPen(palette.placeholderText().color())
 
@@ -123,7 +128,10 @@ class SpectrumView(pg.PlotWidget):
     def set_form(self, form: Form) -> None:
         self.form = form
         if spectral_map := self._workspace.map:
-            self.setLabels(left=form.axis_title(spectral_map.unit), bottom="Wavenumber (cm⁻¹)")
+            for side, title in (("left", form.axis_title(spectral_map.unit)), ("bottom", "Wavenumber (cm⁻¹)")):
+                # `enableAutoSIPrefix(False)` would not do: it scales the ticks once more, and does not say so.
+                self.getAxis(side).setLabel(title, siPrefixEnableRanges=())
+                self.getAxis(side).resizeEvent()  # centres the title
             self._show_pins()
             self._show()
 
@@ -181,7 +189,7 @@ class SpectrumView(pg.PlotWidget):
                 self._points(trace.wavenumber, trace.values, trace.unit),
             )
             if trace.upper is None:
-                self.traced.append(curve := pg.PlotCurveItem(pen=colour, antialias=True))
+                self.traced.append(curve := self._new_curve(colour))
                 self._set_points(curve, x, self._fitted(x, y) if trace.fitted else y)
                 self._trace_key.append(
                     (f"— {trace.name}" + " (scaled)" * (trace.fitted and len(self.curve.getData()[0]) > 0), colour)
@@ -209,7 +217,7 @@ class SpectrumView(pg.PlotWidget):
             self.template, from_absorbance(match.absorbance, spectral_map.unit) if match and spectral_map else None
         )
         if match:
-            self.template.setPen(self._ink(match.material))
+            self.template.setPen(self._ink(match.material), width=self.devicePixelRatioF())
         self._show_traces()
         self._fit_height()
 
@@ -217,7 +225,7 @@ class SpectrumView(pg.PlotWidget):
         while self.pinned:
             self.removeItem(self.pinned.pop())
         for (_, spectrum), colour in zip(self._selection.pins.values(), cycle(PIN_COLOURS)):
-            self.pinned.append(curve := pg.PlotCurveItem(pen=colour, antialias=True))
+            self.pinned.append(curve := self._new_curve(colour))
             curve.setZValue(-1)
             self._plot(curve, spectrum)
             self.addItem(curve)

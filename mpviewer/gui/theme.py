@@ -31,7 +31,10 @@ DARK = Colours("#22262c", "#16191d", "#e4e7eb", "#98a1ac", "#3a414a", "#4c9be8",
 
 
 def apply_theme(name: str) -> None:
-    dark = name == "Dark" or (name != "Light" and QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark)
+    hints, scheme = QGuiApplication.styleHints(), Qt.ColorScheme
+    # Windows and macOS draw title bars, menus and file dialogs themselves, in this scheme.
+    hints.setColorScheme({"Dark": scheme.Dark, "Light": scheme.Light}.get(name, scheme.Unknown))
+    dark = name == "Dark" or (name != "Light" and hints.colorScheme() == scheme.Dark)
     colours, role = DARK if dark else LIGHT, QPalette.ColorRole
     palette = QPalette(QColor(colours.window))
     for colour, roles in {

@@ -87,6 +87,7 @@ class ViewMenu(QObject):
 
     def _toolbar(self) -> None:
         bar, gap, actions = self._commands.toolbar, self._commands.toolbar_gap, self._commands.actions
+        bar.insertSeparator(gap)
         bar.insertActions(gap, [actions[layer.value] for layer in Layer])
         bar.insertSeparator(gap)
         bar.insertAction(gap, actions["Side by side"])

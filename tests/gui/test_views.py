@@ -17,6 +17,7 @@ from mpviewer.formats.opening import READERS
 from mpviewer.formats.spectra import SPECTRUM_SUFFIXES
 from mpviewer.formats.units import Unit
 from mpviewer.gui.spectrum_view import Trace
+from mpviewer.gui.theme import DARK, LIGHT
 from mpviewer.materials import MATERIALS
 from mpviewer.training.scenes import WAVENUMBER
 
@@ -187,6 +188,7 @@ def test_each_form_of_the_spectrum_is_labelled_and_applies_to_every_curve(opened
     )
     for form in Form:
         assert view.form is form
+        assert view.getAxis("left").autoSIPrefixScale == 1  # the ticks are the values themselves
         seen[view.getAxis("left").labelText] = np.nanmax(view.curve.getData()[1])
         for other in (*view.pinned, *view.traced):
             np.testing.assert_allclose(other.getData()[1], view.curve.getData()[1], atol=1e-5)
@@ -230,6 +232,14 @@ def test_a_name_in_the_legend_s_tooltip_is_not_markup(opened, monkeypatch):
     shown = QTextDocument()
     shown.setHtml(legend(opened)["PE"].toolTip(0))
     assert shown.toPlainText() == name
+
+
+def test_every_view_follows_a_change_of_theme(opened, qtbot):
+    for theme, colours in (("Dark", DARK), ("Light", LIGHT)):
+        opened.commands.actions[theme].trigger()
+        qtbot.wait(20)
+        for view in (opened.map_view, opened.spectrum_view, opened.legend.entries):
+            assert where(view, colours.base).mean() > 0.05
 
 
 def test_the_open_dialog_offers_every_kind_of_file(window):
