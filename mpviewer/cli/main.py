@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from mpviewer.errors import InputError, describe
 
@@ -37,6 +38,12 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     return parser
 
 
+def _matching(path: Path) -> list[Path]:
+    """Windows' shells leave patterns such as *.map to the program."""
+    is_pattern = not path.exists() and any(mark in path.name for mark in "*?")
+    return (is_pattern and sorted(path.parent.glob(path.name.replace("[", "[[]")))) or [path]
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if not arguments or not (arguments[0].isalpha() or arguments[0] in ("-h", "--help")):  # a map's name has a suffix
@@ -44,6 +51,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not fit the console's code page
     args = _parser(arguments[0]).parse_args(arguments)
+    for name, value in vars(args).items():
+        if isinstance(value, list) and all(isinstance(each, Path) for each in value):
+            setattr(args, name, [found for path in value for found in _matching(path)])
     try:
         return int(import_module(f"mpviewer.cli.{args.command}").run(args))
     except (InputError, OSError) as error:

@@ -14,7 +14,7 @@ import safetensors
 import safetensors.numpy
 
 from mpviewer.errors import InputError
-from mpviewer.files import replacing
+from mpviewer.files import is_among, replacing
 from mpviewer.materials import BLANK, MATERIALS, OTHER, Material
 from mpviewer.model.optics import AXIS
 from mpviewer.model.templates import Templates
@@ -67,9 +67,9 @@ def as_stored(model: ModelFile) -> ModelFile:
     )
 
 
-def check_target(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuses, before any work is done, a place where a new model cannot or must not be written."""
-    if path.exists() and any(path.samefile(each) for each in (shipped_model_path(), *inputs) if each and each.exists()):
+    if is_among(path, [shipped_model_path(), *inputs]):
         raise InputError("is not written over; choose another name", path)
     if path.is_dir() or not path.absolute().parent.is_dir():
         raise InputError("is a folder" if path.is_dir() else "lies in a folder that does not exist", path)

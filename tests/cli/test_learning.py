@@ -44,3 +44,8 @@ def test_no_model_is_written_over_the_shipped_one_or_over_data(small_map, tmp_pa
         for out in (shipped_model_path(), table, small_map.path, tmp_path, tmp_path / "absent/a"):
             assert run(command, source, "--out", out) == 1
             assert capsys.readouterr().err.startswith(f"mpviewer: {out}: ")
+
+
+def test_a_pattern_that_the_shell_left_is_expanded(small_map, tmp_path):
+    assert run("classify", small_map.path.with_name("t?o.m*"), "--out", tmp_path) == 0
+    assert (tmp_path / "two/summary.json").exists()
