@@ -43,7 +43,7 @@ GO_TOGETHER = (
 
 class BatchView(SideWindow):
     def __init__(self, parent: QWidget, workspace: Workspace, start: Path) -> None:
-        super().__init__(parent, "Batch", QSize(1280, 700))
+        super().__init__(parent, "Batch", QSize(1340, 700))
         self._workspace, self._start, self.state = workspace, start, BatchState(self, workspace)
         self._shown = Results()
         self.place, self.activity = configured(plain_label(EMPTY), wordWrap=True), plain_label(faint=True)
@@ -88,7 +88,7 @@ class BatchView(SideWindow):
         left.addLayout(chosen)
         left.addWidget(self.problems)
         right, both = QSplitter(Qt.Orientation.Vertical), QSplitter()
-        for splitter, parts, sizes in ((right, (self.tables, self.chart), [1, 1]), (both, (listing, right), [3, 5])):
+        for splitter, parts, sizes in ((right, (self.tables, self.chart), [1, 1]), (both, (listing, right), [1, 2])):
             for part in parts:
                 splitter.addWidget(part)
             splitter.setChildrenCollapsible(False)

@@ -93,3 +93,12 @@ def test_a_number_whose_meaning_is_unclear_is_refused(out, capsys, option):
     with pytest.raises(SystemExit):
         main(["report", "north", *option])
     assert "such as" in capsys.readouterr().err
+
+
+def test_the_python_example_in_the_manual_runs(tmp_path, monkeypatch, capsys):
+    saved(tmp_path, "river", squares(PE=3), amount=2, mapped_share=0.5)
+    monkeypatch.chdir(tmp_path)
+    Path("out").rename("results")
+    page = (Path(__file__).parents[2] / "docs/reports.md").read_text("utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert capsys.readouterr().out.startswith("3 Estimate(value=3.0,") and Path("river report/report.pdf").is_file()

@@ -8,8 +8,8 @@ from mpviewer.export.layers import class_title
 from mpviewer.export.reporting.table import Cell, Line, Table, number
 
 COUNTING_ERROR = (
-    "In brackets is the 95% Poisson interval. It is the counting error only, and leaves out the errors of sampling, "
-    "preparation and identification."
+    "The 95% Poisson intervals are the counting error only. They leave out the errors of sampling, preparation and "
+    "identification."
 )
 ONLY_PLASTICS = "Unknown particles and non-plastics are not in the total of plastics."
 NOT_SUBTRACTED = "Nothing has been subtracted."
@@ -34,13 +34,16 @@ def counts(census: Census) -> Table:
 
     per_unit = f"Particles per {census.sample.amount_unit}"
     header = "Material", "Particles counted", "On the whole filter", per_unit, "Above detection limit"
-    return Table("Counts", header, _lines(census, cells), [COUNTING_ERROR, ONLY_PLASTICS]).without_empty_columns()
+    titles = {row.name: census.materials[row.name].title for row in census.polymers}
+    spelled = "; ".join(f"{name}: {title}" for name, title in titles.items() if title != class_title(name))
+    notes = [COUNTING_ERROR, ONLY_PLASTICS, *[f"{spelled}."] * bool(spelled)]
+    return Table("Counts", header, _lines(census, cells), notes).without_empty_columns()
 
 
 def by_size(census: Census) -> Table:
     sizes = census.sizes
     notes = [f"{sizes.title}. A class includes its lower edge.", *sizes.footnotes()]
-    header = "Material", *(each.label for each in sizes.classes), "All sizes"
+    header = "Material", *(each.label for each in sizes.classes), "Total"
     lines = _lines(census, lambda row: (*sizes.resolved(row.by_size), row.count))
     return Table("Particles by size", header, lines, notes)
 
@@ -88,7 +91,7 @@ def recovery(census: Census) -> Table:
     notes = [f"The particles were added to {control.name}. No count is corrected for recovery."]
     if share := control.share(census.filter):
         notes.append(f"Recovery allows for counting {number(100 * share)}% of the filter.")
-        notes.append("In brackets is the 95% interval, for counting error only.")
+        notes.append("The 95% intervals are the counting error only.")
     else:
         notes.append("A recovery needs the share of the filter that was mapped.")
     return Table("Spike recovery", ("Material", "Added", "Found", "Recovery, %"), lines, notes)

@@ -8,6 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from mpviewer.analysis.counting import Census
 from mpviewer.analysis.result import Analysis
+from mpviewer.errors import InputError, describe
 from mpviewer.export.figure import layer_figure
 from mpviewer.export.fonts import without_font
 from mpviewer.export.layers import Layer
@@ -68,13 +69,17 @@ def write_pdf(path: Path, census: Census, gallery: int = MOST_PARTICLES) -> None
     _set_remarks(sheets, [*words.remarks(census), *unseen, *map(NO_FONT.format, lacking[:1])])
     for table in others:
         set_table(sheets, table)
-    set_chart(sheets, charts.by_size(census))
-    set_chart(sheets, charts.by_polymer(census))
+    if census.plastics.count or census.unknown.count:
+        set_chart(sheets, charts.by_size(census))
+        set_chart(sheets, charts.by_polymer(census))
     for number, analysis in enumerate(maps, 1):
         title = f"Map {number}" if len(maps) > 1 else "Map"
         _set_map(sheets, title, analysis, Layer.VOTES)
         if analysis.has_spectra and has_picture(analysis.map):
-            _set_map(sheets, f"{title} under the microscope", analysis, Layer.MICROSCOPE)
+            try:
+                _set_map(sheets, f"{title} under the microscope", analysis, Layer.MICROSCOPE)
+            except InputError as error:  # the counts do not depend on it
+                sheets.paragraph(f"The microscope's picture is not shown: {describe(error)}", colour=FAINT)
     sheets.close_with("Methods", words.methods(census))
     set_gallery(sheets, census, gallery)
     sheets.save(path, census.sample.analyst)

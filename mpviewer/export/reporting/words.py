@@ -48,9 +48,9 @@ def headline(census: Census) -> list[tuple[str, str, str]]:
     """The main figures, each with what it is and a line more."""
     plastics, unit = census.plastics, census.sample.amount_unit
     found = plural(sum(row.count > 0 for row in census.polymers), "polymer")
-    figures = [(number(plastics.count), "plastic particles", found)]
+    figures = [(number(plastics.count), "plastic particle" + "s" * (plastics.count != 1), found)]
     if each := plastics.concentration:
-        figures.append((number(each.value), f"per {unit}", f"95%: {interval(each)}"))
+        figures.append((number(each.value), f"per {unit}", f"{interval(each)}, counting error"))
     if plastics.blank:
         verdict = f"the count is {'above' if plastics.detected else 'not above'} it"
         figures.append((number(plastics.blank.limit), "detection limit", verdict))
@@ -125,7 +125,7 @@ def _measurement(analysis: Analysis) -> str:
     return (
         f"{spectral_map.name} has {rows} × {columns} pixels "
         + (f"of {size[0]:g} × {size[1]:g} µm" if size else "of unknown size")
-        + f", with {bands:,} points from {low:.0f} to {high:.0f} cm⁻¹, stored as {spectral_map.unit.axis_title}. "
+        + f", with {bands:,} points from {low:.0f} to {high:.0f} cm⁻¹, stored as {spectral_map.unit}. "
         f"Each pixel was classified by the model {analysis.model_name}"
         + ", adapted to this map without labels" * bool(analysis.adapted_from)
         + f", and called unknown above an uncertainty of {analysis.max_uncertainty:.2f}. "

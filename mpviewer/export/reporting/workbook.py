@@ -19,8 +19,8 @@ from mpviewer.export.tables import PARTICLE_COLUMNS, particle_row
 from mpviewer.files import replacing
 
 HEADER = {"bold": True, "bottom": 1, "bg_color": "#f1f4f7", "text_wrap": True, "valign": "top"}
-WORDS = {"text_wrap": True, "valign": "top"}
-WORDS_WIDTH = 110  # characters
+WORDS = {"text_wrap": True, "align": "left", "valign": "top"}
+WORDS_WIDTH, LINE_HEIGHT = 110, 15  # characters, and points
 
 
 def _spread(cell: Cell, wide: bool) -> tuple[object, ...]:
@@ -34,11 +34,12 @@ class Book:
         self._format = cache(lambda **style: workbook.add_format(style))
 
     def _put(self, sheet: Any, row: int, values: Iterable[object], **style: object) -> None:
-        form = self._format(**style) if style else None
+        """With a style, fractions are shown as in the PDF. The first cell is always flush left."""
         for column, value in enumerate(values):
+            form = self._format(**style | ({} if column else {"align": "left"})) if style else None
             if isinstance(value, bool):
                 sheet.write_boolean(row, column, value, form)
-            elif isinstance(value, float) and style:  # in a table of results, shown as in the PDF
+            elif isinstance(value, float) and style:
                 digits = f"#,##0.{'0' * decimals(value)}".rstrip(".")
                 sheet.write_number(row, column, value, self._format(**style, num_format=digits))
             elif isinstance(value, int | float):
@@ -54,6 +55,7 @@ class Book:
         sheet.set_column(1, 1, WORDS_WIDTH)
         for row, line in enumerate(lines):
             self._put(sheet, row, line, **WORDS)
+            sheet.set_row(row, LINE_HEIGHT * sum(1 + len(part) // (WORDS_WIDTH - 8) for part in line[1].splitlines()))
 
     def add_table(self, table: Table) -> None:
         sheet = self._workbook.add_worksheet(table.title)
@@ -64,12 +66,14 @@ class Book:
             for title, is_wide in zip(table.header, wide, strict=True)
             for end in (("", ", 95% low", ", 95% high") if is_wide else ("",))
         ]
-        self._put(sheet, 0, header, **HEADER)
+        self._put(sheet, 0, header, align="right", **HEADER)
+        sheet.set_row(0, LINE_HEIGHT * (1 + max(map(len, header)) // 13))
         for row, line in enumerate(table.lines, 1):
-            self._put(sheet, row, (part for each in map(_spread, line.cells, wide) for part in each), bold=line.total)
+            cells = (part for each in map(_spread, line.cells, wide) for part in each)
+            self._put(sheet, row, cells, bold=line.total, align="right")
         for row, note in enumerate(table.notes, len(table.lines) + 2):
             self._put(sheet, row, [note], italic=True)
-        sheet.set_column(0, 0, 24)
+        sheet.set_column(0, 0, 32)
         sheet.set_column(1, len(header) - 1, 15)
         sheet.freeze_panes(1, 1)
 
@@ -79,7 +83,7 @@ class Book:
         for number, row in enumerate(rows, 1):
             self._put(sheet, number, row)
         for column, name in enumerate(header):
-            sheet.set_column(column, column, max(12, len(name) + 4))
+            sheet.set_column(column, column, max(12, len(name) + 4), self._format(align="left"))
         sheet.autofilter(0, 0, len(rows), len(header) - 1)
         sheet.freeze_panes(1, 1)
 
