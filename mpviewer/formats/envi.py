@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from spectral.io import envi
 
 from mpviewer.errors import InputError
 from mpviewer.formats.axis import MOST_BANDS, micrometres_in, names_wavenumber, too_many_bands, wavenumbers
@@ -22,6 +21,10 @@ Header = dict[str, Any]
 
 
 def _header(path: Path) -> Header:
+    import spectral
+    from spectral.io import envi
+
+    spectral.settings.envi_support_nonlowercase_params = True  # or it warns of a key without letters
     if path.stat().st_size > LARGEST_HEADER:
         raise InputError(f"is too large for an ENVI header (over {LARGEST_HEADER // 2**20} MiB)")
     # `spectral` would decode in the locale's encoding. Every field that is used here is ASCII, but for the µ of µm.
@@ -80,6 +83,8 @@ def _pixel_size(header: Header) -> tuple[float, float] | None:
 
 
 def _spectra(header: Header, data: Path, shape: tuple[int, int, int], descending: bool) -> RawSpectra:
+    from spectral.io import envi
+
     rows, columns, bands = shape
     kind = np.dtype(envi.envi_to_dtype.get(str(header.get("data type")), "V1"))
     slab = {"bip": 1, "bil": columns, "bsq": rows * columns}.get(str(header.get("interleave")))

@@ -1,46 +1,80 @@
-"""Reads PerkinElmer Spotlight images (.fsm). openreadout decodes the header, and the spectra are read in bulk."""
+"""Reads PerkinElmer Spotlight images (.fsm): a row of blocks, one for the header and then one for each spectrum.
 
+openreadout knows the format, but it allocates whatever a damaged header asks for, which ends the process.
+"""
+
+import os
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from mpviewer.errors import InputError
-from mpviewer.formats import grid, vendor
+from mpviewer.formats import grid
+from mpviewer.formats.axis import even_wavenumbers
 from mpviewer.formats.spectral_map import StoredMap
-from mpviewer.formats.storage import RawSpectra, fingerprint
+from mpviewer.formats.storage import RawSpectra, fingerprint, struct
+from mpviewer.formats.units import unit_named
 
-BLOCK_PREFIX = 6  # bytes before each spectrum: the block's kind and length
+MAGIC, FIRST_BLOCK = b"PEPE", 44
+BLOCK = struct(6, kind=(0, "<u2"), size=(2, "<u4"))
+IMAGE_BLOCK, SPECTRUM_BLOCK = 5100, 5105
+MOST_BLOCKS_BEFORE_SPECTRA = 64
+# In the image block, after its name. Then come the titles of y, x, the spectral axis and the values.
+IMAGE = struct(92, step=(0, ("<f8", 2)), ends=(24, ("<f8", 2)), origin=(56, ("<f8", 2)), counts=(80, ("<u4", 3)))
+TEXT, VALUE = struct(2, length=(0, "<u2")), np.dtype("<f4")
+
+
+def _next(file: BinaryIO, dtype: np.dtype) -> np.void:
+    if len(content := file.read(dtype.itemsize)) < dtype.itemsize:
+        raise InputError("is cut short")
+    return np.frombuffer(content, dtype)[0]
+
+
+def _next_text(file: BinaryIO) -> str:
+    return file.read(_next(file, TEXT)["length"]).decode("latin-1")
+
+
+def _header(file: BinaryIO) -> tuple[np.void, list[str], int]:
+    """The image's description, its titles, and where its first spectrum's block begins."""
+    if file.read(len(MAGIC)) != MAGIC:
+        raise InputError("is not a PerkinElmer image")
+    start, found = FIRST_BLOCK, None
+    for _ in range(MOST_BLOCKS_BEFORE_SPECTRA):
+        file.seek(start)
+        kind, size = _next(file, BLOCK).item()
+        if kind == IMAGE_BLOCK:
+            _next_text(file)
+            found = _next(file, IMAGE), [_next_text(file) for _ in range(4)]
+        if kind == SPECTRUM_BLOCK and found:
+            return *found, start
+        start += BLOCK.itemsize + size
+    raise InputError("is not a PerkinElmer image")
 
 
 def read_fsm(path: Path) -> StoredMap:
-    opened_as = fingerprint(path.stat())
-    with vendor.decoded(path) as file:
-        blocks = [entry for entry in file.entries() if entry["kind"] == "spectra"]
-        if file.format != "perkinelmer-fsm" or not (file.images and file.traces and blocks):
-            raise InputError("is cut short, or is not a PerkinElmer image")
-        image, trace = file.images[0], file.traces[0]
-        unit, wavenumber = vendor.stated_unit(trace), vendor.axis_of(file, trace)
-        shape, count, descending = (
-            (image["size_y"], image["size_x"]),
-            trace["sweep_count"],
-            wavenumber[0] > wavenumber[-1],
-        )
-        start, bands = blocks[0]["offset"] or 0, len(wavenumber)
-        spectra = RawSpectra(path, opened_as, start, np.dtype("<f4"), count, bands, 1, BLOCK_PREFIX, bool(descending))
-        grid.check_grid(*shape, count)
-        last = file.read_trace(0, count - 1)[0, :: -1 if descending else 1]
-    if not np.array_equal(spectra.read(np.array([count - 1]))[0], last, equal_nan=True):
-        raise InputError("is damaged: its spectra do not follow one another")
-    sides = image["physical_size"]
-    size, cell = grid.plausible_size(sides.get("x") or 0, sides.get("y") or 0), grid.in_scan_order(count, shape[1])
-    origin = np.array(trace["extra"].get("origin_um", [None, None]), float)
-    stage = origin + cell * size if size and (np.abs(origin) < 1e9).all() else None
+    with path.open("rb") as file:
+        opened_as, (image, titles, start) = fingerprint(os.fstat(file.fileno())), _header(file)
+        (columns, rows, bands), (first, last) = image["counts"].tolist(), image["ends"].tolist()
+        unit, wavenumber = unit_named(titles[3]), even_wavenumbers(first, last, bands, titles[2])
+        record = BLOCK.itemsize + bands * VALUE.itemsize
+        count, rest = divmod(opened_as[0] - start, record)
+        if rest and count < rows * columns:
+            raise InputError(f"is cut short: it ends within spectrum {count + 1:,} of {rows * columns:,}")
+        grid.check_grid(rows, columns, count)
+        for number in (0, count - 1):
+            file.seek(start + number * record)
+            if _next(file, BLOCK).item() != (SPECTRUM_BLOCK, record - BLOCK.itemsize):
+                raise InputError("is damaged: its spectra are not as long as its header says")
+    descending = bool(wavenumber[0] > wavenumber[-1])
+    size, cell = grid.plausible_size(*image["step"]), grid.in_scan_order(count, columns)
+    stage = image["origin"] + cell * size if size and (np.abs(image["origin"]) < 1e9).all() else None
     return StoredMap(
         path=path,
         format="PerkinElmer image",
         wavenumber=np.sort(wavenumber),
         unit=unit,
-        spectra=spectra,
-        notes=grid.stopped_early(count, shape[0] * shape[1]),
-        **grid.placed(shape, cell, stage, size),
+        spectra=RawSpectra(path, opened_as, start, VALUE, count, bands, prefix=BLOCK.itemsize, descending=descending),
+        notes=grid.stopped_early(count, rows * columns),
+        **grid.placed((rows, columns), cell, stage, size),
     )

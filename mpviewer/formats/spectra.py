@@ -28,6 +28,7 @@ class Spectra:
     absorbance: np.ndarray  # (n, bands) float32; NaN where not measured
     names: tuple[str, ...]  # from the file; a file's only spectrum is named after the file
     unit: Unit  # in which the file stores them
+    unit_inferred: bool
     notes: tuple[str, ...]  # what the user should know about how the file was read
 
 
@@ -79,6 +80,7 @@ def converted(path: Path, table: Table, unit: Unit | None) -> Spectra:
     if not len(measured):
         raise no_signal()
     sample, notes = values[measured[spread(len(measured))]], table.notes
+    unit_inferred = not (table.unit or unit)
     if table.unit and is_contradicted(table.unit, table.wavenumber, sample):
         if not unit:
             raise UnitNeededError(
@@ -90,14 +92,8 @@ def converted(path: Path, table: Table, unit: Unit | None) -> Spectra:
         notes += inferred
     stated = table.field(*NAME_TITLES) or next(iter(table.worded_fields() or table.fields.values()), None)
     names = [name or place for name, place in zip(stated or table.places, table.places, strict=True)]
-    return Spectra(
-        path,
-        table.wavenumber,
-        to_absorbance(values, unit),
-        tuple(names if len(names) > 1 else [path.stem]),
-        unit,
-        notes,
-    )
+    names = names if len(names) > 1 else [path.stem]
+    return Spectra(path, table.wavenumber, to_absorbance(values, unit), tuple(names), unit, unit_inferred, notes)
 
 
 def read_spectra(path: str | Path, unit: Unit | str | None = None) -> Spectra:

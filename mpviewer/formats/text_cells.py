@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -23,7 +24,7 @@ DELIMITERS = "\t;|, "
 MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "#nv", "#num!", "#div/0!", "inf", "-inf"}
 _PLAIN = re.compile(r"[+-]?(?:\d+(?:\.\d*|,\d+)?|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 # 1,234.5 or 1.234,5 or 1 234: thousands whose mark cannot be taken for the decimal one
-_GROUPED = re.compile(r"[+-]?\d{1,3}(?:(,)\d{3}\.\d+|(\.)\d{3},\d+|([ '’\xa0\u202f])\d{3}(?:[.,]\d+)?)", re.ASCII)
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?:(,)\d{3}\.\d+|(\.)\d{3},\d+|([ '’])\d{3}(?:[.,]\d+)?)", re.ASCII)
 
 
 class Row(NamedTuple):
@@ -35,7 +36,7 @@ class Row(NamedTuple):
 
 
 def number(cell: str) -> float | None:
-    cell = cell.strip().replace("−", "-").removeprefix("'")  # a spreadsheet's mark for text
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-").removeprefix("'")  # Excel's mark for text
     if grouped := _GROUPED.fullmatch(cell):
         cell = cell.replace(grouped[grouped.lastindex or 0], "")
     return float(cell.replace(",", ".")) if _PLAIN.fullmatch(cell) else None

@@ -33,6 +33,9 @@ _BAND_TITLE = re.compile(r"(?:x|wn_?)?([^a-z]+?(?:e[+-]?\d+)?) ?(cm\S*|1/cm|nm|\
 _UNIT_TITLE = re.compile(
     r"%\s*[tr]\b|\b[tr]\s*[(\[]?%|log\d*\s*\(?1/|absorban|(?:transmit|reflec)t?an|kubelka|single.?beam"
 )
+_AXIS_TITLE = re.compile(
+    r"^wavel|^wellenl|raman ?shift|(?:^|[(\[/] ?)(?:[nu]m|[^\x00-\x7f]m|micro(?:n|met..)s?)[)\]]?$"
+)
 _UNIT_WORD = re.compile(r"(?:a|t|r|Abs\.?|abs\.?|(?i:extinktion|extinction|transmission))(?: ?[(\[].*)?|[ATR]")
 _UNIT_KEY = re.compile(
     r"#*\s*(?:x?y[ -]?(?:units?|axis|label)|units?|ordinate|data ?(?:type|mode))\b\W*?[=:\t ]\s*(.+)"
@@ -211,7 +214,7 @@ def _numbers_in_columns(
         padded = _padded(row, width, text)
         found = numbers([padded[column] for column in columns], row.line)
         values.add(found)
-        leading.extend(found[:2])
+        leading.extend(found[:2].clip(-1e30, 1e30))
         lines.append(row.line)
     return np.frombuffer(leading).reshape(-1, 2), values.array(), lines
 
@@ -226,38 +229,65 @@ def _not_an_axis(axis: np.ndarray, lines: list[int]) -> InputError:
     return InputError(f"line {lines[wrong]} has a wavenumber that repeats or is out of order")
 
 
-def _in_columns(text: Text, delimiter: str, above: list[Row], first: list[Row]) -> Table:
-    width = max(len(row.cells) for row in above[-1:] + first)
+def _number_columns(first: list[Row], width: int) -> list[int]:
+    """Columns that begin with words and no number are remarks."""
     worded = {column for row in first for column, cell in enumerate(row.cells) if cell.strip().lower() not in MISSING}
     worded -= {column for row in first for column, cell in enumerate(row.cells) if number(cell) is not None}
-    columns = [column for column in range(_first_number(first[-1]) or 0, width) if column not in worded]
+    return [column for column in range(_first_number(first[-1]) or 0, width) if column not in worded]
+
+
+def _groups(leading: np.ndarray, values: np.ndarray, titles: list[str]) -> list[tuple[int, np.ndarray, list[int]]]:
+    """Each axis, by its place among the columns and with its values, and the places of its spectra.
+
+    Some programs give each spectrum a column of wavenumbers of its own.
+    """
+    groups: list[tuple[int, np.ndarray, list[int]]] = []
+    before: list[int] = []
+    for place, title in enumerate(titles):
+        column = leading[:, place] if place < 2 else values[:, place].astype(float)
+        listed = column[np.isfinite(column)]
+        if _is_axis(listed) and (not groups or (groups[-1][2] and (title or np.ptp(listed) > FAR_INFRARED_TO))):
+            groups.append((place, column, [] if groups else before))
+        elif groups and len(listed):
+            groups[-1][2].append(place)
+        elif len(np.unique(np.diff(listed))) > 1:
+            before.append(place)  # unless it only counts the rows
+    return groups
+
+
+def _fields_above(above: list[Row], title_column: int, columns: list[int]) -> tuple[dict[str, list[str]], Unit | None]:
+    """The rows that say something of most spectra, nearest first, and the unit if they or others state it."""
+    rows = [(row.cell(title_column), [row.cell(column) for column in columns]) for row in reversed(above)]
+    rows = [
+        (title, cells)
+        for title, cells in rows
+        if sum(cell.lower() not in MISSING for cell in cells) > len(cells) / 2 or title.lower() == "specimen"
+    ]
+    named = [(title, cells) for title, cells in rows if not _is_one_unit(cells)]
+    unit = _stated_unit([cells for _, cells in rows[:2]], above)
+    return _fields([title for title, _ in named], [cells for _, cells in named]), unit
+
+
+def _in_columns(text: Text, delimiter: str, above: list[Row], first: list[Row]) -> Table:
+    width = max(len(row.cells) for row in above[-1:] + first)
+    columns = _number_columns(first, width)
     if delimiter == "," and len(columns) == 4 and not above and not any("." in "".join(row.cells) for row in first):
         raise InputError("uses the comma both between cells and in numbers; save it with semicolons or decimal points")
     leading, values, lines = _numbers_in_columns(text, text.rows(delimiter, first[0].line), columns, width)
-    heads = [row for row in above if any(map(row.cell, columns[1:]))]
-    groups: list[tuple[np.ndarray, np.ndarray, list[int]]] = []  # each axis, the rows that it has, and its spectra
-    notes: tuple[str, ...] = ()
-    for place, column in enumerate(columns):
-        axis = leading[:, place] if place < 2 else values[:, place].astype(float)
-        listed = np.isfinite(axis)
-        if _is_axis(axis[listed]) and (not groups or _is_further_axis(axis[listed], groups[-1][2], heads, column)):
-            axis_titles = [row.cell(column) for row in above[-2:] if _names_axis(row.cell(column))]
-            axis, notes = wavenumbers(axis[listed], _axis_title(axis_titles, above))
-            groups.append((axis, listed, []))
-        elif groups and listed.any():
-            groups[-1][2].append(place)
-        elif place == 1 and not groups:
-            raise _not_an_axis(leading[:, 0], lines)
+    titles = [" ".join(filter(_names_axis, (row.cell(column) for row in above[-2:]))) for column in columns]
+    groups = _groups(leading, values, titles)
+    if not groups:
+        raise _not_an_axis(leading[:, 0], lines)
     kept = [columns[place] for *_, places in groups for place in places]
     if not kept:
         raise too_few_bands()
-    wavenumber, values = on_one_axis([(axis, values[:, places][listed].T) for axis, listed, places in groups])
-    heads = [row for row in reversed(heads) if sum(map(bool, map(row.cell, kept))) > len(kept) / 2]
-    titles = [[row.cell(column) for column in kept] for row in heads]
-    unit = _stated_unit(titles[:2], above)
-    named = [(row, cells) for row, cells in zip(heads, titles, strict=True) if not _is_one_unit(cells)]
-    fields = _fields([row.cell(columns[0]) for row, _ in named], [cells for _, cells in named])
-    return Table(wavenumber, values, fields, [f"column {column + 1}" for column in kept], unit, notes)
+    parts, notes = [], tuple[str, ...]()
+    for place, column, places in groups:
+        listed = np.isfinite(column)
+        axis, notes = wavenumbers(column[listed], _axis_title([titles[place] or titles[groups[0][0]]], above))
+        parts.append((axis, values[:, places][listed].T))
+    fields, unit = _fields_above(above, columns[groups[0][0]], kept)
+    return Table(*on_one_axis(parts), fields, [f"column {column + 1}" for column in kept], unit, notes)
 
 
 def _is_one_unit(cells: list[str]) -> bool:
@@ -265,18 +295,10 @@ def _is_one_unit(cells: list[str]) -> bool:
 
 
 def _names_axis(title: str) -> bool:
-    return names_wavenumber(title) or bool(
-        re.match(r"(?i)wavel|wellenl|raman ?shift|[(\[]?(nm|.m|micro\w+)[)\]]?$", title)
-    )
+    return names_wavenumber(title) or bool(_AXIS_TITLE.search(title.lower()))
 
 
-def _is_further_axis(axis: np.ndarray, spectra_before: list[int], heads: list[Row], column: int) -> bool:
-    """Some programs give each spectrum a column of wavenumbers of its own."""
-    titled = any(_names_axis(row.cell(column)) for row in heads)
-    return bool(spectra_before) and (titled or np.ptp(axis) > FAR_INFRARED_TO)
-
-
-def _numbers_columns(row: Row) -> bool:
+def _only_counts(row: Row) -> bool:
     """Whether it is the header 0, 1, 2, ... that pandas writes."""
     return [cell.strip() for cell in row.cells] == list(map(str, range(len(row.cells))))
 
@@ -289,11 +311,11 @@ def _start(text: Text, delimiter: str) -> tuple[list[Row], list[Row], dict[int, 
         if bands := _band_columns(row):
             return seen, [row], bands
         seen.append(row)
-        first = None if _numbers_columns(row) else _first_number(row)
+        first = None if _only_counts(row) else _first_number(row)
         run, column = (run + 1 if first == column else 1), first
         if run == SURE_ROWS and column is not None:
             for before in reversed(seen[:-run]):  # rows whose values are missing
-                if number(before.cell(column)) is None or len(before.cells) <= column + 1 or _numbers_columns(before):
+                if number(before.cell(column)) is None or len(before.cells) <= column + 1 or _only_counts(before):
                     break
                 run += 1
             return seen[:-run], seen[-run:], {}

@@ -1,4 +1,4 @@
-"""Instrument files that openreadout decodes: OMNIC .spa and .spg, OPUS, PerkinElmer, SPC, JCAMP-DX and JASCO."""
+"""Instrument files that openreadout decodes: OMNIC .spa and .spg, OPUS, PerkinElmer .sp, SPC, JCAMP-DX and JASCO."""
 
 import re
 from collections.abc import Iterator
@@ -17,14 +17,18 @@ if TYPE_CHECKING:
     from openreadout import File
 
 Trace = dict[str, Any]
+LARGEST_FILE = 512 * 2**20
 JASCO_NO_DATA = -float(np.finfo(np.float32).tiny)
+FORMATS = ("thermo-omnic", "bruker-opus", "perkinelmer-sp", "galactic-spc", "jcamp-dx", "jasco-jws")
 SUFFIXES = (".spa", ".spg", ".sp", ".spc", ".jdx", ".dx", ".jcm", ".jcamp", ".jws")  # and OPUS's .0, .1, ...
 
 
 @contextmanager
-def decoded(path: Path) -> Iterator["File"]:
+def _decoded(path: Path) -> Iterator["File"]:
     import openreadout
 
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"is larger than the {LARGEST_FILE // 2**20} MiB that a file of single spectra may have")
     try:
         # Given a path, the library might map the file into memory. This way it asks for each range of bytes.
         with path.open("rb") as stream, openreadout.File(stream, name=path.name) as file:
@@ -37,13 +41,13 @@ def decoded(path: Path) -> Iterator["File"]:
         raise InputError(f"{'is a variant that cannot be read' if unsupported else 'is damaged'}: {cause}") from None
 
 
-def stated_unit(trace: Trace) -> Unit | None:
+def _stated_unit(trace: Trace) -> Unit | None:
     extra, channel = trace.get("extra", {}), trace["channels"][-1]
     unit_named(str(extra.get("data_type", "")))  # refuses Raman spectra and interferograms
     return unit_named(f"{extra.get('y_quantity') or ''} {channel.get('unit') or ''}")
 
 
-def axis_of(file: "File", trace: Trace) -> np.ndarray:
+def _axis(file: "File", trace: Trace) -> np.ndarray:
     """Wavenumbers in the file's order."""
     extra = trace.get("extra", {})
     described = extra.get("axis") or {}
@@ -53,6 +57,8 @@ def axis_of(file: "File", trace: Trace) -> np.ndarray:
         raise not_spectra("interferograms")
     if trace["sample_count"] > MOST_BANDS:
         raise too_many_bands()
+    if None in (described.get("first", 0), described.get("last", 0), described.get("step", 0)):
+        raise InputError("is damaged: its wavenumber axis makes no sense")
     title = f"{described.get('quantity')} {described.get('unit')}"
     with np.errstate(all="ignore"):
         axis = file.trace_axis(trace["index"]) if re.search("wave|cm|raman", title) else None
@@ -63,6 +69,8 @@ def axis_of(file: "File", trace: Trace) -> np.ndarray:
 
 def _results(file: "File") -> list[Trace]:
     """A file also holds what its result was made from, such as the background. The result comes first."""
+    if file.format not in FORMATS:
+        raise InputError(f"is not a file of single infrared spectra (it is {file.format})")
     traces = [trace for trace in file.traces if trace["sweep_count"] and trace["channels"]]
     if not traces:
         raise InputError("holds no spectra")
@@ -74,14 +82,14 @@ def _results(file: "File") -> list[Trace]:
 
 def read_instrument_file(path: Path) -> Table:
     names: list[str] = []
-    with decoded(path) as file:
+    with _decoded(path) as file:
         traces, groups = _results(file), []
-        if len(units := {stated_unit(trace) for trace in traces}) > 1:
+        if len(units := {_stated_unit(trace) for trace in traces}) > 1:
             raise InputError("holds spectra in different units; keep one unit in a file")
         if sum(trace["sweep_count"] * trace["sample_count"] for trace in traces) > MOST_VALUES:
             raise InputError(f"has more than the {MOST_VALUES:,} values that a file of spectra may have")
         for trace in traces:
-            axis, count = axis_of(file, trace), trace["sweep_count"]
+            axis, count = _axis(file, trace), trace["sweep_count"]
             if len(axis) < FEWEST_BANDS:
                 raise too_few_bands()
             rows = [file.read_trace(trace["index"], sweep)[-1] for sweep in range(count)]
@@ -89,7 +97,7 @@ def read_instrument_file(path: Path) -> Table:
                 raise InputError("is damaged: its values do not match its axis")
             groups.append((axis, with_gaps(np.array(rows)).astype(np.float32)))
             titles = trace.get("extra", {}).get("spectrum_titles") or []
-            names += titles if len(titles) == count else [trace["name"] or ""] if count == 1 else [""] * count
+            names += titles if len(titles) == count else [trace.get("name") or ""] if count == 1 else [""] * count
     for _, values in groups:
         values[values == JASCO_NO_DATA] = np.nan
     places = [f"spectrum {number + 1}" for number in range(len(names))]

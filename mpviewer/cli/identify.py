@@ -1,0 +1,62 @@
+"""mpviewer identify"""
+
+import csv
+import io
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
+from pathlib import Path
+
+import mpviewer
+from mpviewer.analysis.identification import COLUMNS, Identification, identify
+from mpviewer.cli import options
+from mpviewer.errors import InputError, describe
+from mpviewer.export.tables import csv_cell, write_csv
+from mpviewer.files import is_among
+from mpviewer.formats.spectra import read_spectra, spectrum_files
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="files of spectra, or folders of them")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="write a file for Excel instead of printing")
+    parser.add_argument("--max-uncertainty", type=options.share, metavar="SHARE", help="above it, say 'unknown'")
+    options.add_unit(parser)
+    options.add_model(parser)
+
+
+@contextmanager
+def _reporting(path: Path, refused: list[Path]) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        print(f"mpviewer: {describe(error, path)}", file=sys.stderr)
+        refused.append(path)
+
+
+def run(args: Namespace) -> int:
+    """A file that is refused stops no other."""
+    files = [file for path in args.files for file in (path.is_dir() and spectrum_files(path)) or [path]]
+    model = None
+    results: list[Identification] = []
+    refused: list[Path] = []
+    if args.out and is_among(args.out, files):
+        raise InputError("is one of the files to identify, and is never written to", args.out)
+    for path in files:
+        spectra = None
+        with _reporting(path, refused):
+            spectra = read_spectra(path, args.unit)
+        if spectra:
+            model = model or mpviewer.load_model(args.model, args.device)  # a refusal need not wait for torch
+            with _reporting(path, refused):
+                results += identify(spectra, model, args.max_uncertainty)
+    if results and args.out:
+        write_csv(args.out, COLUMNS, map(astuple, results))
+    elif results:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        csv.writer(sys.stdout, lineterminator="\n").writerows(
+            [COLUMNS, *(map(csv_cell, astuple(row)) for row in results)]
+        )
+    return int(bool(refused))
