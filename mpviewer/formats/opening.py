@@ -21,6 +21,7 @@ from mpviewer.formats.units import Unit, with_gaps
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAIN_SUFFIXES = (".map", ".hdr", *agilent.HEADER_SUFFIXES, ".fsm", ".ptir")  # of the file that stands for a map
+MAP_SUFFIXES = (*MAIN_SUFFIXES, ".zip", ".csv")  # to offer where each map should be chosen once
 POINTS_NOTE = "These are separate points, shown in reading order. Each is a particle of unknown size."
 SAMPLE_SPECTRA = 24
 AnyPath = TypeVar("AnyPath", bound=PurePath)
