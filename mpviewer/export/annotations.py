@@ -8,7 +8,9 @@ import numpy as np
 
 from mpviewer.analysis.band_image import Band
 from mpviewer.analysis.particles import Particle
-from mpviewer.export.layers import Layer
+from mpviewer.export.layers import Layer, Picture
+from mpviewer.formats.picture import POINT_VIEW_UM
+from mpviewer.formats.spectral_map import SpectralMap
 
 OUTLINE_ON_DARK, UNCOUNTED, REGION = "#ffd23f", "#5f6368", "#8e24aa"
 
@@ -51,8 +53,12 @@ def number_places(particles: Sequence[Particle], particle_id: np.ndarray, digit:
     for particle in particles:
         x, y, radius = particle.column + 0.5, particle.row + 0.5, math.sqrt(particle.pixels / math.pi)
         across, down = digit[0] * len(str(particle.id)) / 2, digit[1] / 2
+        if rows == 1 and down > 0.4:  # a line of pixels too thin to hold the number
+            y = -1.3 * down
+        elif columns == 1 and across > 0.4:
+            x = 1 + 1.3 * across
         beside, above = 1.15 * radius + 1.3 * across, 1.15 * radius + 1.3 * down
-        sides = [(x, y - above), (x, y + above), (x + beside, y), (x - beside, y)]
+        sides = [(x, y - above), (x, y + above), (x + beside, y), (x - beside, y)] * (min(rows, columns) > 1)
         for at_x, at_y in sides if radius < 1.8 * max(across, down) else []:
             beneath = taken[int(at_y - down) : int(at_y + down) + 1, int(at_x - across) : int(at_x + across) + 1]
             if across <= at_x <= columns - across and down <= at_y <= rows - down and not beneath.any():
@@ -60,6 +66,12 @@ def number_places(particles: Sequence[Particle], particle_id: np.ndarray, digit:
                 break
         places.append((x, y))
     return np.array(places)
+
+
+def scale_of(spectral_map: SpectralMap, base: Picture | None) -> tuple[float, float] | None:
+    """The µm that a pixel stands for. Separate points have no size, but the photograph in each one's square has."""
+    photographed = spectral_map.separate_points and base and base.extent
+    return (POINT_VIEW_UM, POINT_VIEW_UM) if photographed else spectral_map.pixel_size_um
 
 
 def scale_bar(width_pixels: float, pixel_width_um: float | None) -> tuple[float, str]:

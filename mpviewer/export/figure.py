@@ -30,6 +30,7 @@ from mpviewer.export.annotations import (
     number_places,
     outlines,
     scale_bar,
+    scale_of,
 )
 from mpviewer.export.fonts import families
 from mpviewer.export.layers import BACKDROPS, Layer, Picture, backdrop, overlay, ramp
@@ -71,7 +72,7 @@ class _Page:
         self.map_width, self.map_height = columns * self.per_pixel[0], rows * self.per_pixel[1]
         self.upright = self.map_width < 0.2 * self.map_height  # then the scale bar runs down its side
         self.left, self.top = self._whole(MARGIN_INCHES), self._whole(TITLE_INCHES)
-        self.key_left = self.left + self.map_width + (1.0 if self.upright else 0.2)
+        self.key_left = self.left + self.map_width + (1.2 if self.upright else 0.2)
         self.width = self._whole(max(self.key_left + KEY_INCHES, NARROWEST_INCHES))
         self.foot = self.top + max(self.map_height, legend_lines * LINE_INCHES) + FOOT_INCHES - 0.2
         self.height = self._whole(self.foot + 0.2 + notes * NOTE_INCHES)
@@ -177,7 +178,7 @@ def _draw_scale_bar(page: _Page, pixel_size_um: tuple[float, float] | None) -> N
     pixels, label = scale_bar(side / page.per_pixel[axis], pixel_size_um[axis] if pixel_size_um else None)
     inches = pixels * page.per_pixel[axis]
     if page.upright:
-        x, y = page.left + page.map_width + 0.12, page.top + page.map_height - inches / 2
+        x, y = page.left + page.map_width + 0.35, page.top + page.map_height - inches / 2
         page.box(x, y, 0.045, inches, INK)
         page.text(x + 0.11, y, label)
     else:
@@ -233,7 +234,7 @@ def layer_figure(
         ink = INK if top and (options.opacity > 0.4 or not base) else OUTLINE_ON_DARK
         _draw_particles(page, axes, analysis, options, picture.leaves_out(options.hidden), ink)
     _draw_key(page, picture, options.hidden)
-    _draw_scale_bar(page, spectral_map.pixel_size_um)
+    _draw_scale_bar(page, scale_of(spectral_map, base))
     page.text(page.left, 0.17, _shortened(spectral_map.name, 70), 9.5, bold=True)
     page.text(page.left, 0.36, layer.value + ", drawn thicker than it is" * any(page.stretched))
     for line, text in enumerate(caption):

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from mpviewer.analysis.result import Analysis
-from mpviewer.export.annotations import OUTLINE_ON_DARK, REGION, UNCOUNTED, number_places, outlines, scale_bar
+from mpviewer.export.annotations import OUTLINE_ON_DARK, REGION, UNCOUNTED, number_places, outlines, scale_bar, scale_of
 from mpviewer.gui.display import Display
 from mpviewer.gui.drawing import HOW
 from mpviewer.gui.selection import Pixel, Selection
@@ -123,7 +123,7 @@ class MapMarks:
             canvas.stroke(self._selected_region.of(selection.region)[0], QPen(PLATE, 5), QPen(INK, 2))
         elif selection.pixel and not selection.whole_particle:
             canvas.marker(selection.pixel, INK)
-        canvas.scale_bar(spectral_map.pixel_size_um, upright=rows > 5 * columns)
+        canvas.scale_bar(scale_of(spectral_map, base), upright=rows > 5 * columns)
         if self._display.drawing.purpose:
             self._paint_drawing(canvas)
         painter.restore()

@@ -73,6 +73,7 @@ class MapView(pg.GraphicsView):
         else:
             self.box.sigRangeChangedManually.connect(self._leave_fit)
             self.box.sigResized.connect(self._keep_fit)
+            display.backdrops.changed.connect(self._keep_fit)
             self._workspace.opened.connect(self.fit)
             self._workspace.rescaled.connect(self.fit)
             selection.moved.connect(self._follow_selection)
@@ -98,7 +99,8 @@ class MapView(pg.GraphicsView):
             width, height = spectral_map.pixel_size_um or (1, 1)
             across, down = columns * width, rows * height
             stretch = max(1, down / across / SLENDEREST) / max(1, across / down / SLENDEREST)
-            self.box.setAspectLocked(True, stretch * width / height)
+            photographed = self._display.backdrops.has_microscope  # a photograph is never stretched
+            self.box.setAspectLocked(True, (1 if photographed else stretch) * width / height)
             self.box.setRange(QRectF(0, 0, columns, rows), padding=0.015)
             self._fitted = True
 

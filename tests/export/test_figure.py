@@ -124,6 +124,9 @@ def test_a_single_row_or_column_is_drawn_whole_and_in_order(cube, model, tmp_pat
     pe, pp = (largest_box(coloured(image, name)[:, : 100 if upright else 1850])[not upright] for name in ("PE", "PP"))
     first, second = (np.flatnonzero(analysis.particle_id == number) for number in (1, 2))
     assert [pe.stop - pe.start, pp.start - pe.start] == [18 * len(first), 18 * (second[0] - first[0])]
+    numbered = imread(export(tmp_path / "a.png", analysis, outlines=False))
+    assert (numbered != image).any()
+    np.testing.assert_array_equal(coloured(numbered, "PP"), coloured(image, "PP"))  # the numbers hide nothing
     for layer in list(Layer)[:5]:
         assert export(tmp_path / "a.svg", analysis, layer).stat().st_size
 
