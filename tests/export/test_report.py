@@ -69,7 +69,11 @@ def test_the_pdf_has_the_numbers_and_the_methods(reported):
             "model made up",
             "uncertainty of 0.50",
         ),
-        *("reviewed by Ada: 1 relabelled, 1 excluded; 15 left", "Black particles and tyre wear", "Approved by"),
+        *(
+            "reviewed by Ada. In all: 1 relabelled, 1 excluded; 15 unreviewed",
+            "Black particles and tyre wear",
+            "Approved by",
+        ),
         *("No. 1: PP", "Model: PE, uncertainty 0.10 · relabelled"),
     ):
         assert wanted in printed

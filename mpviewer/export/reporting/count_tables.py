@@ -70,10 +70,12 @@ def blanks(census: Census) -> Table:
         *("Material", "Sample", "Found on blanks", "Blank mean", "Detection limit"),
         *(f"Limit per {census.sample.amount_unit}", "Above limit"),
     )
-    scaled = (f"{each.name} × {number(scale)}" for each, scale in zip(census.blanks, census.blank_scales, strict=True))
+    scaled = (
+        f"by {number(scale)} for {each.name}" for each, scale in zip(census.blanks, census.blank_scales, strict=True)
+    )
     notes = [
         NOT_SUBTRACTED,
-        f"Mean and limit are for as much filter as was counted of the sample, from {'; '.join(scaled)}.",
+        f"Mean and limit are scaled to as much filter as was counted of the sample: {'; '.join(scaled)}.",
     ]
     return Table("Blanks", header, _lines(census, cells), notes).without_empty_columns()
 

@@ -153,7 +153,7 @@ def _edits(maps: tuple[Analysis, ...]) -> str:
     text = "No particle was reviewed or edited."
     if changes:
         left = done["unreviewed"]
-        text = f"Particles were reviewed by {', '.join(editors)}: {changes}; {left:,} left as the model named them."
+        text = f"Particles were reviewed by {', '.join(editors)}. In all: {changes}; {left:,} unreviewed."
     if any(each.region is not None for each in maps):
         outside = sum(len(each.outside) for each in maps)
         text += f" Counting was limited to a drawn region, which leaves out {plural(outside, 'particle')}."
