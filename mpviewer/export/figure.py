@@ -34,6 +34,7 @@ from mpviewer.export.annotations import (
 )
 from mpviewer.export.fonts import families
 from mpviewer.export.layers import BACKDROPS, Layer, Picture, backdrop, overlay, ramp
+from mpviewer.export.reporting.sheets import printable
 from mpviewer.files import replacing
 from mpviewer.formats.picture import Edges
 from mpviewer.formats.spectral_map import SpectralMap
@@ -90,6 +91,7 @@ class _Page:
 
     def text(self, x: float, y: float, text: str, size: float = 8, align: str = "left", bold: bool = False) -> None:
         """A `$` in a file's name stays a `$`."""
+        text = printable(text)
         style = {"color": FAINT_INK if size < 8 else INK, "weight": "bold" if bold else "normal"}
         self.sheet.text(x, y, text, style, size=size, ha=align, va="center", family=families(text), parse_math=False)
 

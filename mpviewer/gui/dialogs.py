@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mpviewer.analysis.band_image import Band
 from mpviewer.errors import InputError, describe
 from mpviewer.export.annotations import FigureOptions
 from mpviewer.export.layers import BACKDROPS, Layer
@@ -86,7 +87,8 @@ def ask(parent: QWidget, title: str, text: str, fields: dict[str, QWidget], acce
     label.setWordWrap(True)
     form.addRow(label)
     for name, field in fields.items():
-        form.addRow(name, field)
+        form.addRow(caption := plain_label(name), field)
+        caption.setBuddy(field)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
     form.addRow(buttons)
     buttons.accepted.connect(dialog.accept)
@@ -123,6 +125,18 @@ def ask_pixel_size(
         {"&Width": width, "&Height": height},
         lambda: chosen((width.value(), height.value())),
     )
+
+
+def ask_wavenumbers(parent: QWidget, title: str, now: Band, whole: Band, chosen: Callable[[Band], object]) -> None:
+    high, low = (QDoubleSpinBox(suffix=" cm⁻¹", decimals=0, minimum=whole[0], maximum=whole[1]) for _ in range(2))
+    low.setValue(now[0])
+    high.setValue(now[1])
+
+    def accepted() -> None:
+        first, last = sorted((low.value(), high.value()))
+        chosen((first, last))
+
+    ask(parent, title, f"The map has {whole[1]:.0f} to {whole[0]:.0f} cm⁻¹.", {"&From": high, "&To": low}, accepted)
 
 
 def ask_image_export(parent: QWidget, display: Display, stem: Path) -> None:

@@ -1,5 +1,6 @@
 """The View and Spectrum menus, and the toolbar's layers and opacity."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,9 +9,11 @@ from PySide6.QtCore import QObject, QSettings, Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QSlider
 
+from mpviewer.analysis.band_image import Band
 from mpviewer.analysis.mean_spectrum import mean_spectrum
 from mpviewer.analysis.spectrum_forms import Form
 from mpviewer.export.layers import Layer
+from mpviewer.gui.dialogs import ask_wavenumbers
 from mpviewer.gui.drawing import Shape
 from mpviewer.gui.second_pane import SecondPane
 from mpviewer.gui.theme import THEMES, apply_theme, configured, plain_label
@@ -75,10 +78,11 @@ class ViewMenu(QObject):
             forms.addAction(commands.add_switch(menu, form.value, partial(view.set_form, form), on=form is view.form))
         commands.add(menu, "&Next form", self._step_form, "U")
         menu.addSeparator()
+        commands.add(menu, "&Band for the image…", self._ask_band, needs=self._has_spectra)
+        commands.add(menu, "&Zoom to wavenumbers…", self._ask_range, needs=self._has_spectra)
+        menu.addSeparator()
         draw = partial(self._display.drawing.toggle, Shape.REGION, "Draw round the pixels to average.", self._average)
-        commands.add(
-            menu, "&Mean of a region", draw, "G", lambda: commands.has_map() and selection.workspace.has_spectra
-        )
+        commands.add(menu, "&Mean of a region", draw, "G", self._has_spectra)
         commands.add(menu, "&Pin or unpin", selection.toggle_pin, "P", lambda: selection.spectrum is not None)
         commands.add(menu, "&Clear pins", selection.clear_pins, "Shift+P", lambda: selection.pins)
         commands.add_switch(
@@ -122,6 +126,21 @@ class ViewMenu(QObject):
     def _step_form(self) -> None:
         forms = list(Form)
         self._commands.actions[forms[(forms.index(self._window.spectrum_view.form) + 1) % len(forms)].value].trigger()
+
+    def _has_spectra(self) -> bool:
+        return self._commands.has_map() and self._window.workspace.has_spectra
+
+    def _ask_wavenumbers(self, title: str, now: Band, chosen: Callable[[Band], object]) -> None:
+        assert self._window.workspace.map
+        low, high = self._window.workspace.map.wavenumber[[0, -1]].tolist()
+        ask_wavenumbers(self._window, title, now, (low, high), chosen)
+
+    def _ask_band(self) -> None:
+        self._ask_wavenumbers("Band image", self._display.backdrops.band, self._window.spectrum_view.band.setRegion)
+
+    def _ask_range(self) -> None:
+        box = self._window.spectrum_view.getViewBox()
+        self._ask_wavenumbers("Zoom", box.viewRange()[0], lambda ends: box.setXRange(*ends, padding=0))
 
     def _average(self, mask: np.ndarray) -> None:
         spectral_map = self._window.workspace.map

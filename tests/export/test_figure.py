@@ -64,6 +64,12 @@ def test_a_vector_figure_names_file_model_and_layer_as_plain_text(analysis, tmp_
     assert export(tmp_path / "a.PDF", named, layer).read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.parametrize("name", ["a\udcffb", "a\x01--b\n"], ids=["undecodable", "control"])
+def test_a_name_that_is_not_proper_text_spoils_no_figure(analysis, tmp_path, name):
+    named = replace(analysis, map=replace(analysis.map, path=tmp_path / name), notes=(name,))
+    assert ElementTree.parse(export(tmp_path / "a.svg", named)).getroot().tag.endswith("svg")
+
+
 def test_another_format_is_refused(analysis, tmp_path):
     with pytest.raises(InputError, match=r"\.png, \.svg or \.pdf"):
         export(tmp_path / "a.map", analysis)

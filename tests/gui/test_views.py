@@ -7,7 +7,7 @@ from helpers import map_of, write_envi
 from pictures import photographed, with_pictures
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage, QTextDocument
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QMessageBox
 
 from mpviewer.analysis import edits
 from mpviewer.analysis.spectrum_forms import Form
@@ -68,6 +68,17 @@ def test_dragging_the_band_shows_its_image(opened, settle):
     opened.spectrum_view.band.setRegion((1360, 1395))
     settle()
     assert opened.display.top.scale.title == "Band height, 1395–1360 cm⁻¹"
+
+
+def test_the_band_and_the_spectrum_s_zoom_can_be_typed(opened, settle):
+    for action, ends in (("Band for the image", (1360, 1395)), ("Zoom to wavenumbers", (1800, 1000))):
+        opened.commands.actions[action].trigger()
+        for box, end in zip(dialog(opened).findChildren(QDoubleSpinBox), ends, strict=True):
+            box.setValue(end)
+        dialog(opened).accept()
+    settle()
+    assert opened.display.top.scale.title == "Band height, 1395–1360 cm⁻¹"
+    assert opened.spectrum_view.viewRange()[0] == [1000, 1800]
 
 
 def test_evidence_is_shaded_and_follows_the_chosen_class(opened, qtbot, settle):
