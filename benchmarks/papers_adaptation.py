@@ -13,9 +13,7 @@ from mpviewer.model.preprocessing import Preprocessing
 from mpviewer.training import loop
 from mpviewer.training.alignment import ALIGNMENTS, Towards
 from mpviewer.training.comparison.estimators import labelled_batches, logits, own_transformer, shuffled, with_mask
-from mpviewer.training.comparison.inputs import Coverage
-from mpviewer.training.comparison.methods import Choice
-from mpviewer.training.comparison.networks import band_transformer
+from mpviewer.training.comparison.inputs import Coverage, WithoutBaseline
 from mpviewer.training.library import read_set
 from mpviewer.training.scoring import Score
 
@@ -26,32 +24,25 @@ ADAPTATIONS = {
     "dsan": ("DSAN", 5, "95, 95", "95, 95"),
     "coral": ("Deep CORAL", 5, "99, 99", "94, 93.5"),
 }
-STARTS = {  # title and learning rate
-    "band-transformer": ("A token a band, from random weights", 1e-3),
-    "transformer": ("Our transformer, from random weights", 1e-3),
-    "pretrained": ("Our transformer, pretrained", 1e-4),
-}
-CLASSES, BATCH, SEEDS, BAND_STEP = ("PE", "PP"), 32, 10, 32.0
+RATES = {"From random weights": 1e-3, "Pretrained": 1e-4}
+CLASSES, BATCH, SEEDS = ("PE", "PP"), 32, 10
 SOURCE, MARINE, STANDARDS = (
     read_set(DATA / f"{name}.npz")
     for name in ("train/curtin_marine", "evaluate/curtin_marine_test", "evaluate/curtin_standards")
 )
 
 
-def adapted(path: Path, method: str, alignment: str | None, epochs: int, rate: float, seed: int) -> list[Score]:
+def adapted(path: Path, pretrained: bool, alignment: str | None, epochs: int, rate: float, seed: int) -> list[Score]:
     """The last step's network on the marine test set and on the standards."""
-    model, choice = read_model_file(path), Choice(method, step=BAND_STEP)
-    prepare = choice.preparation(SOURCE, Coverage.of([SOURCE]), Preprocessing(**model.preprocessing))
+    model = read_model_file(path)
+    prepare = WithoutBaseline(Preprocessing(**model.preprocessing), Coverage.of([SOURCE]))
     source, marine, target = (prepare(each.wavenumber, each.absorbance) for each in (SOURCE, MARINE, STANDARDS))
     torch.manual_seed(seed)
-    if method == "band-transformer":
-        network = band_transformer(source.shape[1], len(CLASSES))
-    else:
-        network = own_transformer(model, CLASSES, method == "pretrained")
+    network = own_transformer(model, CLASSES, pretrained)
     targets = (with_mask(target[rows]) for rows in shuffled(len(target), BATCH, seed))
     extra = alignment and Towards(network, ALIGNMENTS[alignment](network.head.in_features), targets)
     batches = labelled_batches(source, np.searchsorted(CLASSES, SOURCE.material), BATCH, seed)
-    loop.fit(network, batches, epochs * len(source) // BATCH, rate, extra)
+    loop.fit(network, batches, epochs * len(source) // BATCH, rate, extra, muon=False)
     return [
         Score(CLASSES, library.material, np.array(CLASSES)[logits(network, rows).argmax(1)], np.zeros(len(rows)))
         for library, rows in ((MARINE, marine), (STANDARDS, target))
@@ -65,9 +56,11 @@ def main() -> None:
     args, memory = start(parser)
     run = memory.cache(adapted)
 
-    def row(method: str, alignment: str | None) -> list[object]:
+    def row(weights: str, alignment: str | None) -> list[object]:
         title, epochs, on_marine, on_standards = ADAPTATIONS[alignment]
-        runs = [run(args.model, method, alignment, epochs, STARTS[method][1], seed) for seed in range(SEEDS)]
+        runs = [
+            run(args.model, weights == "Pretrained", alignment, epochs, RATES[weights], seed) for seed in range(SEEDS)
+        ]
         marine, standards = zip(*runs, strict=True)
         accuracy = [each.best_match for each in standards]
         macro = np.median([each.macro()[1:] for each in standards], 0)
@@ -78,8 +71,8 @@ def main() -> None:
         ]
 
     header = ["adaptation", "marine, published", "marine", "standards, published", "standards", "precision, recall, F1"]
-    for method, (title, _) in STARTS.items():
-        table(title, [*header, "runs under 60%"], (row(method, alignment) for alignment in ADAPTATIONS))
+    for weights in RATES:
+        table(weights, [*header, "runs under 60%"], (row(weights, alignment) for alignment in ADAPTATIONS))
 
 
 if __name__ == "__main__":

@@ -29,10 +29,10 @@ SETS = (
 )
 FOLDS, FEWEST_SPECIMENS, ROWS_OF_A_SPECIMEN, ROWS_OF_A_CLASS = 5, 10, 10, 500
 SIX = ("PA", "PE", "PET", "PP", "PS", "PVC")
-RANGES = ((400, 4000), (680, 3100), (900, 3600), (1250, 3600), (769, 1801), (975, 1800))
-LONG = (720, 3944)  # a spectrum that reaches both can be cropped
+RANGES = ((620, 3800), (680, 3100), (900, 3600), (1250, 3600), (769, 1801), (975, 1800))
+LONG = (720, 3700)  # a spectrum that reaches both can be cropped
 TAILS = range(15, 41, 5)
-LIMITS = np.linspace(0, 1, 101)
+LIMITS = np.linspace(0, 1, 1001)
 
 
 def pooled() -> tuple[Library, np.ndarray]:
@@ -105,7 +105,7 @@ def scored_by(openmax: OpenMax | None, logits: np.ndarray, truth: np.ndarray) ->
 
 
 def balanced(score: Score) -> Score:
-    limit = meeting_point(score.uncertainty, score.likeliest == score.truth, score.is_known)
+    limit = meeting_point(score.uncertainty, score.likeliest == score.truth, score.is_known, LIMITS)
     return replace(score, max_uncertainty=limit)
 
 
@@ -148,7 +148,7 @@ def figure_2(folds: list[dict[str, Score]], plot: Path | None) -> None:
                     name,
                     per_cent(known[-1]),
                     per_cent(unknown[-1]),
-                    f"{np.mean(thresholds):.2f} ± {np.std(thresholds, ddof=1):.2f}",
+                    f"{np.mean(thresholds):.3f} ± {np.std(thresholds, ddof=1):.3f}",
                 ),
                 *(spread([each.material for each in scores]), spread([each.declined for each in scores])),
                 f"{declined.sum()} of {len(declined)}",

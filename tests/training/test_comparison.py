@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from helpers import map_of
 
+import mpviewer
 from mpviewer.errors import CancelledError, InputError
 from mpviewer.export.disagreement import SecondOpinion
 from mpviewer.model.workers import single_threaded
@@ -165,3 +167,13 @@ def test_a_library_brings_its_own_classes_to_the_map_and_each_is_a_disagreement(
     assert sum(entry.count for entry in marked.legend) == (opinion.pixel_class != analysis.pixel_class).sum()
     opinion.export(tmp_path / "both.png")
     assert (tmp_path / "both.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("particle", [True, False])
+def test_the_noise_of_a_bare_mirror_gets_no_name(model, cube, tmp_path, particle):
+    values = np.random.default_rng(0).normal(0.05, 0.002, cube.shape).astype(np.float32)
+    values[6:9, 9:12] += particle * cube[6:9, 9:12]
+    analysis = mpviewer.analyse(map_of(tmp_path / "mirror.map", values), model)
+    names, index = classify_map(Choice("pls-da", "baseline"), ["PE", "PP"], analysis, model, Run(model.file))
+    said = np.array(list(names))[index]
+    assert said[said != "filter"].tolist() == ["PE"] * 9 * particle

@@ -95,14 +95,8 @@ class OwnTransformer:
         torch.manual_seed(self.run.seed)
         self.network = own_transformer(self.run.model, self.run.classes, self.pretrained)
         batches = labelled_batches(rows, label, self.batch, self.run.seed)
-        loop.fit(
-            self.network,
-            batches,
-            self.run.steps(self.epochs, self.batch),
-            self.rate,
-            None,
-            self.run.progress,
-        )
+        steps = self.run.steps(self.epochs, self.batch)
+        loop.fit(self.network, batches, steps, self.rate, report=self.run.progress, muon=False)
         return self
 
     def decision_function(self, rows: np.ndarray) -> np.ndarray:

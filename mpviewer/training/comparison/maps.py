@@ -22,10 +22,15 @@ from mpviewer.training.library import Library
 from mpviewer.training.own_materials import COLOURS
 from mpviewer.training.rehearsal import simulator_of
 
-FILTER_ROWS, ROWS_OF_A_CLASS = 400, 400
+FILTER_ROWS = 400
 WHOLE_ENOUGH = 0.9  # of the map's bands, for a simulated spectrum
 MOST_FILTER = 0.8  # of a blend
 CHUNK = 512
+
+
+def _rows_of_each(classes: int) -> int:
+    """Few enough in all that a fit which cannot be cancelled, as an SVM's, ends within seconds."""
+    return min(400, 3000 // classes)
 
 
 def _measured(analysis: Analysis, where: np.ndarray) -> Library:
@@ -37,11 +42,11 @@ def _measured(analysis: Analysis, where: np.ndarray) -> Library:
 
 def _simulated(materials: Sequence[str], held: Tensor, model: Model, run: Run) -> tuple[np.ndarray, np.ndarray]:
     """Rows as the model's preprocessing leaves them, and their materials."""
-    simulator, parts = simulator_of(model, run.seed), []
+    simulator, count, parts = simulator_of(model, run.seed), _rows_of_each(len(materials)), []
     for name in materials:
         run.progress(0)
-        spectra, measured, _ = simulator.batch(2 * ROWS_OF_A_CLASS, [name])
-        parts.append((spectra * held)[measured[:, held].mean(1) >= WHOLE_ENOUGH][:ROWS_OF_A_CLASS].numpy())
+        spectra, measured, _ = simulator.batch(2 * count, [name])
+        parts.append((spectra * held)[measured[:, held].mean(1) >= WHOLE_ENOUGH][:count].numpy())
     return np.concatenate(parts), np.repeat(materials, [len(part) for part in parts])
 
 
@@ -50,20 +55,26 @@ def _on_filter(rows: np.ndarray, material: np.ndarray, bare: np.ndarray) -> tupl
 
     The filter shows through thin particles. Without the blends, any trace of it would mark a pixel as filter.
     """
-    if not len(bare):
+    if not len(bare) or not len(rows):
         return rows, material
     rng, classes = np.random.default_rng(0), np.unique(material)
-    chosen = np.concatenate([rng.choice(np.flatnonzero(material == name), ROWS_OF_A_CLASS) for name in classes])
+    count = _rows_of_each(len(classes))
+    chosen = np.concatenate([rng.choice(np.flatnonzero(material == name), count) for name in classes])
     share = rng.uniform(0, MOST_FILTER, (len(chosen), 1)).astype(np.float32)
     blends = (1 - share) * rows[chosen] + share * rng.choice(bare, len(chosen))
     return np.concatenate([rows, blends, bare]), np.concatenate([material, material[chosen], [FILTER] * len(bare)])
+
+
+def _filter_has_bands(analysis: Analysis) -> bool:
+    """Normalised, the noise of a bare mirror takes any shape, so no method here could learn it as a class."""
+    return bool(analysis.filter_materials) and BLANK not in analysis.filter_materials
 
 
 def simulated_materials(analysis: Analysis, model: Model, every: bool) -> list[str]:
     """Those of the map's particles or, if asked or if that leaves no choice to make, all of the model's."""
     known = [name for name in model.classes if name != BLANK and name in model.file.templates.prototypes]
     found = [name for name in known if name in analysis.particle_counts()]
-    return known if every or len(found) + bool(analysis.filter_materials) < 2 else found
+    return known if every or len(found) + _filter_has_bands(analysis) < 2 else found
 
 
 def classify_map(
@@ -72,11 +83,12 @@ def classify_map(
     """The classes, which begin with the analysis's own, and each pixel's index into them.
 
     The method learns from a library, or from simulated spectra of the named materials, which come with the model's
-    preprocessing done. Pixels well away from any particle teach it the filter.
+    preprocessing done. Pixels well away from any particle teach it the filter; one without bands is left as found.
     """
     spectral_map, pixels = analysis.map, analysis.pixels
     valid = pixels.best_match != pixels.index(INVALID)
-    bare = _measured(analysis, valid & ~ndimage.binary_dilation(pixels.stands_out(), iterations=2))
+    asked = valid if _filter_has_bands(analysis) else pixels.stands_out()
+    bare = _measured(analysis, asked & ~ndimage.binary_dilation(pixels.stands_out(), iterations=2))
     sample, fitting = _measured(analysis, valid), replace(run, progress=lambda share: run.progress(share / 2))
     with single_threaded():
         if isinstance(source, Library):
@@ -98,7 +110,7 @@ def classify_map(
         likeliest, _ = fitted.predict(spectral_map.wavenumber, spectral_map.absorbance(chunk))
         index.ravel()[chunk] = lookup[np.searchsorted(fitted.classes, likeliest)]
 
-    chunks = spectral_map.chunks(CHUNK, np.flatnonzero(valid))
+    chunks = spectral_map.chunks(CHUNK, np.flatnonzero(asked)) if asked.any() else []
     with closing(in_parallel(classify, chunks)) as results:
         for done, _ in enumerate(results, 1):
             run.progress((1 + done / len(chunks)) / 2)
