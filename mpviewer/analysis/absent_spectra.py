@@ -15,6 +15,7 @@ class AbsentSpectra:
     path: Path
     opened_as: tuple[int, int]
     sha256: str
+    moved_along: Path | None  # where it is if it has moved together with the analysis
     count: int = 0
     slab: int = 1
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mpviewer.analysis.particles import Outline, Status
 from mpviewer.analysis.result import Analysis
-from mpviewer.analysis.review import Entry, Footprint, Mark
+from mpviewer.analysis.review import DESCRIBE, Entry, Footprint, Mark
 from mpviewer.analysis.sample import Sample
 from mpviewer.errors import InputError
 from mpviewer.materials import FILTER, INVALID
@@ -159,4 +159,4 @@ def limit(analysis: Analysis, region: np.ndarray | None, who: str | None = None)
 
 def describe(analysis: Analysis, sample: Sample, who: str | None = None) -> Analysis:
     changed = (name for name, value in vars(sample).items() if value != getattr(analysis.sample, name))
-    return _signed(analysis, "describe", {}, ", ".join(changed), who, sample=sample)
+    return _signed(analysis, DESCRIBE, {}, ", ".join(changed), who, sample=sample)

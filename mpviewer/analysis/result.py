@@ -43,6 +43,7 @@ class Analysis:
     ballot: "Ballot" = field(repr=False)
     notes: tuple[str, ...] = ()
     adapted_from: str = ""  # the SHA-256 of the model that `classify --adapt` began with
+    set_by_analyst: bool = False  # its settings were chosen in the window, so `classify` cannot make it again
     review: Review = field(default_factory=Review, repr=False)  # set it through `with_review`
     # Each marked particle with what it was made from. Copies share it, so an edit builds only what it changes.
     _built: dict[int, tuple[Particle, Mark, Particle]] = field(default_factory=dict, repr=False)

@@ -11,6 +11,8 @@ from mpviewer.analysis.particles import Outline, Particle, Status, mass_ug
 from mpviewer.analysis.sample import Sample
 from mpviewer.materials import Material
 
+DESCRIBE = "describe"  # the action that changes the sample's details
+
 
 @dataclass(frozen=True)
 class Footprint:
@@ -80,6 +82,11 @@ class Review:
     region: Footprint | None = None  # only particles in it count
     sample: Sample = field(default_factory=Sample)
     history: tuple[Entry, ...] = ()
+
+    @property
+    def edits(self) -> int:
+        """Of particles and the region. The sample's details say nothing of the classification, so they are none."""
+        return sum(entry.action != DESCRIBE for entry in self.history)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -17,7 +17,7 @@ from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis
 from mpviewer.analysis.review import Review
 from mpviewer.errors import InputError
-from mpviewer.export.map_identity import MapMissingError, absent_map, check_same, checksum
+from mpviewer.export.map_identity import MapMissingError, absent_map, check_same, checksum, nearest_place
 from mpviewer.export.summary import summary
 from mpviewer.export.tables import PARTICLE_COLUMNS
 from mpviewer.files import replacing
@@ -86,7 +86,7 @@ def write_analysis(path: Path, analysis: Analysis) -> None:
         "source": {
             "title": spectral_map.title,
             "sha256": checksum(spectral_map),
-            "relative": _relative(spectral_map.path, path.parent),
+            "relative": _relative(nearest_place(spectral_map), path.parent),
             "related": {each: _relative(Path(each), path.parent) for each in analysis.sample.paths},
         },
     }
@@ -166,14 +166,13 @@ def _analysis(stored: Contents, folder: Path) -> Analysis:
         raise ValueError("the pictures differ in size")
     materials = MATERIALS | {each["name"]: Material(**each) for each in stored["materials"]}
     pixels = Pixels(stored["class_names"], materials, *images)
-    spectral_map = absent_map(
-        brief["map"], source["title"], source["sha256"], stored["measured"], stored.get("stage_um")
-    )
+    spectral_map = absent_map(brief["map"], source, folder, stored["measured"], stored.get("stage_um"))
     analysis = Analysis(
         map=spectral_map,
         model_name=brief["model"]["name"],
         model_sha256=brief["model"]["sha256"],
         adapted_from=brief["model"]["adapted_from"],
+        set_by_analyst=brief.get("set_by_analyst", False),
         max_uncertainty=float(brief["settings"]["max_uncertainty"]),
         bare_filter=tuple(map(tuple, brief["settings"]["bare_filter"])),
         filter_materials=tuple(brief["filter"]),
@@ -208,9 +207,7 @@ def with_map(analysis: Analysis, map_path: Path) -> Analysis:
 
 def with_its_map(analysis: Analysis, path: Path) -> Analysis:
     """For what was read from `path`. The map is where it was, or has moved with the analysis, or lies beside it."""
-    with _opened(path) as file:
-        relative = json.loads(file["source"][()])["relative"] if "source" in file else ""
-    places = analysis.map.path, path.parent / relative, path.parent / analysis.map.path.name
+    places = analysis.map.path, nearest_place(analysis.map), path.parent / analysis.map.path.name
     refusals: list[InputError | OSError] = []
     for place in dict.fromkeys(place.resolve() for place in places if _is_file(place)):
         try:

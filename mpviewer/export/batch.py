@@ -49,15 +49,16 @@ def _stored_summary(folder: Path) -> dict[str, Any] | None:
 
 
 def is_reviewed(folder: Path) -> bool:
-    """Whether the folder's analysis holds edits. If it is damaged, the summary beside it has the last word."""
+    """Whether the analyst edited its particles or chose its settings. If it is damaged, its summary has the word."""
     try:
-        return bool(read_summary(folder / results.ANALYSIS).get("edits"))
+        stored = read_summary(folder / results.ANALYSIS)
     except (FileNotFoundError, NotADirectoryError):
         return False
     except NewerFormatError:
         raise
     except InputError:
-        return bool((_stored_summary(folder) or {}).get("edits"))
+        stored = _stored_summary(folder) or {}
+    return bool(stored.get("edits") or stored.get("set_by_analyst"))
 
 
 def _belongs_to(folder: Path, source: Path) -> bool:

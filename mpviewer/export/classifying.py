@@ -1,15 +1,18 @@
 """One map of a batch, from its file to its folder of results. The command line and the window share it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import mpviewer
 from mpviewer.analysis.result import Analysis, Settings
+from mpviewer.analysis.review import Review
 from mpviewer.errors import InputError, describe
 from mpviewer.export import batch, results
-from mpviewer.export.analysis_file import open_analysis
+from mpviewer.export.analysis_file import open_analysis, read_analysis
+from mpviewer.export.map_identity import check_same
 from mpviewer.formats.spectral_map import SpectralMap
 
 if TYPE_CHECKING:
@@ -64,11 +67,30 @@ def _report(job: Job, analysis: Analysis | None) -> list[str]:
         return ["The report in the folder is of an earlier result; --report renews it."] * stale
     from mpviewer.export.report import REPORT_FILES, write_report
 
-    related = analysis and analysis.sample.paths  # a blank may have been reviewed since
+    analysis = analysis or open_analysis(folder / results.ANALYSIS, job.placement.source)
+    related = analysis.sample.paths  # a blank may have been reviewed since
     if not (job.force or stale or related) and all((folder / name).is_file() for name in REPORT_FILES):
         return []
-    write_report(folder, analysis or open_analysis(folder / results.ANALYSIS, job.placement.source))
+    write_report(folder, analysis)
     return ["Wrote the report."]
+
+
+def _kept(error: InputError, folder: Path) -> InputError:
+    return InputError(f"{error.cause}; the analyst's work in {folder} is kept, so choose another --out", error.path)
+
+
+def _details(folder: Path, spectral_map: SpectralMap) -> Review:
+    """What an unreviewed result says of its sample. Another map under the same name may be of another sample."""
+    earlier = None
+    with suppress(InputError, FileNotFoundError, NotADirectoryError):
+        earlier = read_analysis(folder / results.ANALYSIS)
+    if not (earlier and earlier.review.history):
+        return Review()
+    try:
+        check_same(earlier.map, spectral_map)
+    except InputError as error:
+        raise _kept(error, folder) from None
+    return earlier.review
 
 
 def _process(job: Job, load_model: Callable[[], "Model"], progress: Progress, adapt: Adapt | None) -> list[str]:
@@ -77,16 +99,16 @@ def _process(job: Job, load_model: Callable[[], "Model"], progress: Progress, ad
         spectral_map = mpviewer.open_map(source, job.unit, job.pixel_size_um)
         if not job.force and batch.is_done(folder, spectral_map, job.model_sha256, job.settings, bool(adapt)):
             return [f"already done -> {folder}", *_report(job, None)]
+        _details(folder, spectral_map)  # refuses before the work, and before an adapted model is written
         analysis = _analysed(job, spectral_map, load_model(), progress, adapt)
         if not batch.is_reviewed(folder):  # someone may have saved there meanwhile
+            analysis = analysis.with_review(_details(folder, spectral_map))
             results.write_results(folder, analysis)
             return [f"{_found(analysis)} -> {folder}", *analysis.notes, *_report(job, analysis)]
     try:
         analysis = open_analysis(folder / results.ANALYSIS, source)
     except InputError as error:
-        raise InputError(
-            f"{error.cause}; the reviewed work in {folder} is kept, so choose another --out", error.path
-        ) from None
+        raise _kept(error, folder) from None
     results.write_readable(folder, analysis)
     kept = "It keeps the model and settings that it was reviewed with. To classify it anew, choose another --out."
     return [f"reviewed, so not classified again: {_found(analysis)} -> {folder}", kept, *_report(job, analysis)]

@@ -64,24 +64,31 @@ def checksum(spectral_map: SpectralMap) -> str:
         return ""
 
 
+def nearest_place(spectral_map: SpectralMap) -> Path:
+    """Where to look for the map from its analysis. Saving without the map must not lose the way to it."""
+    spectra = spectral_map.spectra
+    return (spectra.moved_along if isinstance(spectra, AbsentSpectra) else None) or spectral_map.path
+
+
 def absent_map(
-    identity: dict[str, Any], title: str, sha256: str, measured: np.ndarray, stage_um: np.ndarray | None
+    identity: dict[str, Any], source: dict[str, Any], folder: Path, measured: np.ndarray, stage_um: np.ndarray | None
 ) -> SpectralMap:
-    """Stands in for a map. It has no spectra, so only the ends of its axis mean anything."""
+    """Stands in for the map of an analysis in `folder`. Only the ends of its axis mean anything."""
     path, size = Path(identity["path"]), identity["pixel_size_um"]
     path = path if path.name == identity["file"] else Path(identity["file"])  # saved on another operating system
     opened_as = identity["bytes"], identity["modified_ns"]
+    moved_along = folder.resolve() / source["relative"] if source["relative"] else None
     return SpectralMap(
         path=path,
         format=identity["format"],
         wavenumber=np.linspace(identity["wavenumber_min"], identity["wavenumber_max"], identity["bands"]),
         unit=Unit(identity["unit"]),
-        spectra=AbsentSpectra(path, opened_as, sha256),
+        spectra=AbsentSpectra(path, opened_as, source["sha256"], moved_along),
         spectrum_number=np.where(measured, np.int32(0), np.int32(-1)),
         pixel_size_um=(float(size[0]), float(size[1])) if size else None,
         stage_um=stage_um,
         separate_points=identity["separate_points"],
-        title=title,
+        title=source["title"],
         notes=tuple(identity["notes"]),
     )
 

@@ -21,7 +21,8 @@ def summary(analysis: Analysis) -> dict[str, object]:
         "particles_by_material": analysis.particle_counts(),
         "pixels_by_class": {name: count for name, count in zip(analysis.class_names, pixels, strict=True) if count},
         "counted_pixels": analysis.counted_pixels,
-        "edits": len(analysis.review.history),
+        "edits": analysis.review.edits,
+        "set_by_analyst": analysis.set_by_analyst,
         "review": analysis.review_counts(),
         "notes": analysis.notes,
     }

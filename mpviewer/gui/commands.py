@@ -219,7 +219,7 @@ class Commands(QObject):
     def _remember(self) -> None:
         workspace, origin = self._workspace, self._workspace.document.origin
         path = origin.path if origin else workspace.map.path if workspace.map and workspace.has_spectra else None
-        if path and not workspace.is_temporary(path):
+        if path and not workspace.opener.is_temporary(path):
             self._stored.setValue("recent", list(dict.fromkeys([str(path), *self._recent_files()]))[:RECENT_FILES])
             self._list_recent()
 

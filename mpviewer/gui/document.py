@@ -40,14 +40,14 @@ def _same(one: Analysis, other: Analysis) -> bool:
 
 
 def _check_target(path: Path, origin: Origin | None) -> None:
-    from mpviewer.export.analysis_file import read_summary
+    from mpviewer.export.analysis_file import read_analysis
 
     if path.exists() and Origin.of(path) != origin:
         try:
-            edited = read_summary(path).get("edits")
+            stored = read_analysis(path)
         except InputError as error:
             raise InputError(f"{error.cause}, so it is not written over; choose another name", path) from None
-        if origin and edited:
+        if origin and (stored.review.history or stored.set_by_analyst):
             raise InputError("was saved by someone else since it was opened; save under another name", path)
 
 

@@ -70,7 +70,7 @@ class Recovery(QObject):
             self._kept.append(orphan.copy)
             self.write()
 
-        self._workspace.recover(orphan.copy.path, orphan.origin, recovered)
+        self._workspace.opener.recover(orphan.copy.path, orphan.origin, recovered)
 
     def write(self) -> None:
         """Now, if there is anything unsaved."""

@@ -29,8 +29,8 @@ class Saving(QObject):
         super().__init__(window)
         self._window, self._workspace, self._document = window, window.workspace, window.workspace.document
         self.recovery = Recovery(window.workspace)
-        self._workspace.before_leaving = self.before_leaving
-        self._workspace.map_needed.connect(self._ask_for_map)
+        self._workspace.opener.before_leaving = self.before_leaving
+        self._workspace.opener.map_needed.connect(self._ask_for_map)
 
     def _ask(self, text: str, yes: tuple[str, Then], lose: tuple[str, Then] | None, no: str) -> None:
         box = QMessageBox(QMessageBox.Icon.Question, "mpviewer", text, parent=self._window)
@@ -66,7 +66,8 @@ class Saving(QObject):
             go_on()
 
     def locate_map(self) -> None:
-        dialogs.ask_map(self._window, str(self._window.commands.folder()), self._workspace.locate_map, maps_only=True)
+        folder = str(self._window.commands.folder())
+        dialogs.ask_map(self._window, folder, self._workspace.opener.locate_map, maps_only=True)
 
     def _ask_for_map(self, cause: str) -> None:
         text = f"{cause}\n\nThe results and edits are all here, but spectra need the map that was analysed."

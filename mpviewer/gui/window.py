@@ -90,7 +90,7 @@ class Window(QMainWindow):
         workspace.analysed.connect(self._show_title)
         workspace.document.changed.connect(self._show_title)
         workspace.failed.connect(self.show_error)
-        workspace.unit_needed.connect(self._ask_unit)
+        workspace.opener.unit_needed.connect(self._ask_unit)
 
     def _welcome(self) -> QWidget:
         page, buttons = QWidget(), QHBoxLayout()

@@ -1,7 +1,6 @@
 """The open map and its analysis, with no widgets. Views listen to its signals and call its methods."""
 
 import gc
-import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,11 +20,10 @@ from mpviewer.analysis.undoing import UndoStack
 from mpviewer.errors import InputError, describe
 from mpviewer.export.map_identity import sources
 from mpviewer.files import is_among
-from mpviewer.formats.opening import open_map
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.formats.units import UnitNeededError
-from mpviewer.gui.document import SUFFIX, Document, Origin
+from mpviewer.gui.document import Document, Origin
 from mpviewer.gui.jobs import Job, Lane
+from mpviewer.gui.opener import Opener
 from mpviewer.gui.preload import preload_torch
 from mpviewer.materials import MATERIALS, Material
 
@@ -39,8 +37,6 @@ class Workspace(QObject):
     progressed = Signal()  # more pixels are classified
     analysed = Signal()  # `analysis` is new, changed or gone
     model_loaded = Signal()
-    unit_needed = Signal(Path)
-    map_needed = Signal(str)  # why a saved analysis has opened without its map
     worked = Signal(str, float)  # what the `working` lane is doing, and the share of it that is done
     said = Signal(str)
     failed = Signal(object)
@@ -53,14 +49,11 @@ class Workspace(QObject):
         self.pixels_done = 0
         self.analysis: Analysis | None = None
         self.latest: Analysis | None = None  # the same, but it stays, with its edits, while the map is classified again
-        self.undo_stack, self.document = UndoStack(), Document(self)
-        # Runs its argument once the open analysis may be given up. The window puts its question here.
-        self.before_leaving: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
+        self.undo_stack, self.document, self.opener = UndoStack(), Document(self), Opener(self)
         self._limit_is_the_files = False
         self.refusal = ""  # why the model could not classify the map
         self.settings = Settings()
         self.model_path, self.device, self._model_lock = model_path, device, threading.Lock()
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._lanes: list[Lane] = []
         self.opening, self.classifying = self.lane("open"), self.lane("classify")
         self.exporting = self.lane("export", queues=True)
@@ -129,87 +122,10 @@ class Workspace(QObject):
 
     def open(self, path: Path, unit: str | None = None, pixel_size_um: tuple[float, float] | None = None) -> None:
         """A map or a saved analysis. If the file is refused, the open map and its analysis stay as they are."""
-        if path.suffix.lower() == SUFFIX:
-            self._open_saved(path, lambda analysis, origin: self.document.start_over(origin, analysis))
-            return
-
-        def work(job: Job) -> SpectralMap | None:
-            try:
-                return open_map(path, unit, pixel_size_um)
-            except UnitNeededError:
-                job.report(partial(self.unit_needed.emit, path))
-                return None
-
-        self._start_opening(work, self._show)
+        self.opener.open(path, unit, pixel_size_um)
 
     def open_demo(self) -> None:
-        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="mpviewer-", ignore_cleanup_errors=True)
-        path = Path(self._scratch.name, "demo.map")
-
-        def work(job: Job) -> SpectralMap:
-            from mpviewer.training.scenes import write_demo
-
-            if not path.exists():
-                write_demo(path, None, job.check)
-            return open_map(path)
-
-        self._start_opening(work, self._show)
-
-    def _start_opening(self, work: Callable[[Job], Any], show: Callable[[Any], object]) -> None:
-        self.before_leaving(partial(self.opening.start, work, show))
-
-    def _open_saved(self, path: Path, adopt: Callable[[Analysis, Origin], object]) -> None:
-        def work(job: Job) -> tuple[Analysis, Origin, str]:
-            from mpviewer.export.analysis_file import read_analysis, with_its_map
-
-            origin, analysis = Origin.of(path), read_analysis(path)
-            try:
-                return with_its_map(analysis, path), origin, ""
-            except (InputError, OSError) as error:
-                return analysis, origin, describe(error)
-
-        def show(opened: tuple[Analysis, Origin, str]) -> None:
-            analysis, origin, trouble = opened
-            self._forget()
-            self.settings, self._limit_is_the_files = Settings(analysis.max_uncertainty, analysis.bare_filter), True
-            self.map, self.latest = analysis.map, analysis
-            adopt(analysis, origin)
-            self._show_saved(analysis)
-            if trouble:
-                self.map_needed.emit(trouble)
-
-        self._start_opening(work, show)
-
-    def _show_saved(self, analysis: Analysis) -> None:
-        if self.classifying.busy or self.model is None:  # stops a run; the model only explains spectra here
-            self.classifying.start(self.load_model)
-        self.map, self.pixels, self.analysis, self.refusal = analysis.map, None, None, ""
-        self.opened.emit()
-        self._set(analysis)
-
-    def recover(self, copy: Path, origin: Origin | None, done: Callable[[], object]) -> None:
-        """Opens the copy that a crash has left, as unsaved changes to `origin`."""
-
-        def adopt(analysis: Analysis, _: Origin) -> None:
-            self.document.start_over(origin, None)
-            done()
-
-        self._open_saved(copy, adopt)
-
-    def locate_map(self, path: Path) -> None:
-        """Gives an analysis that is open without its map the spectra in `path`, if that is the same map."""
-        analysis = self.latest
-        assert analysis
-
-        def work(job: Job) -> Analysis:
-            from mpviewer.export.analysis_file import with_map
-
-            return with_map(analysis, path)
-
-        self.opening.start(work, self._show_saved)
-
-    def is_temporary(self, path: Path) -> bool:
-        return self._scratch is not None and path.is_relative_to(self._scratch.name)
+        self.opener.open_demo()
 
     def _forget(self) -> None:
         self.map, self.pixels, self.analysis, self.latest = None, None, None, None
@@ -218,12 +134,27 @@ class Workspace(QObject):
         self.undo_stack.clear()
         self.document.start_over(None, None)
 
-    def _show(self, spectral_map: SpectralMap | None) -> None:
-        if spectral_map:
-            self._forget()
-            self.map = spectral_map
-            self.opened.emit()
-            self.classify()
+    def take_map(self, spectral_map: SpectralMap) -> None:
+        """In place of what is open."""
+        self._forget()
+        self.map = spectral_map
+        self.opened.emit()
+        self.classify()
+
+    def take_analysis(self, analysis: Analysis, origin: Origin | None, saved: bool) -> None:
+        """In place of what is open, with its own settings. It belongs in `origin`, and may be `saved` there."""
+        self._forget()
+        self.settings, self._limit_is_the_files = Settings(analysis.max_uncertainty, analysis.bare_filter), True
+        self.map, self.latest = analysis.map, analysis
+        self.document.start_over(origin, analysis if saved else None)
+        self.show_saved(analysis)
+
+    def show_saved(self, analysis: Analysis) -> None:
+        if self.classifying.busy or self.model is None:  # stops a run; the model only explains spectra here
+            self.classifying.start(self.load_model)
+        self.map, self.pixels, self.analysis, self.refusal = analysis.map, None, None, ""
+        self.opened.emit()
+        self._set(analysis)
 
     def classify(self) -> None:
         """The edits carry over to the new result."""
@@ -241,7 +172,7 @@ class Workspace(QObject):
             from mpviewer.analysis.carrying import carried_over
 
             fresh = mpviewer.analyse(spectral_map, self.load_model(job), settings, progress)
-            return carried_over(earlier, fresh) if earlier else fresh
+            return replace(carried_over(earlier, fresh) if earlier else fresh, set_by_analyst=True)
 
         def done(analysis: Analysis) -> None:
             self.undo_stack.undone.clear()  # their particles' numbers may have gone to others
@@ -261,7 +192,7 @@ class Workspace(QObject):
 
     def _finish(self, analysis: Analysis) -> None:
         if (limit := self.max_uncertainty) is not None and limit != analysis.max_uncertainty:
-            analysis = analysis.with_max_uncertainty(limit)
+            analysis = replace(analysis.with_max_uncertainty(limit), set_by_analyst=True)
         self._set(analysis)
 
     def _set(self, analysis: Analysis) -> None:
@@ -338,5 +269,4 @@ class Workspace(QObject):
     def close(self) -> None:
         for lane in reversed(self._lanes):
             lane.close()
-        if self._scratch:
-            self._scratch.cleanup()
+        self.opener.close()

@@ -18,7 +18,7 @@ from helpers import map_of
 import mpviewer
 from mpviewer.analysis import edits
 from mpviewer.cli.main import main
-from mpviewer.export.analysis_file import open_analysis, write_analysis
+from mpviewer.export.analysis_file import open_analysis, read_summary, write_analysis
 from mpviewer.model.classifier import Model
 from mpviewer.model.file import read_model_file, shipped_model_path
 from mpviewer.training.scenes import WAVENUMBER
@@ -243,3 +243,26 @@ def test_a_full_or_read_only_folder_is_one_line_and_keeps_the_last_result(
     status, _, errors = run("classify", small_map.path, "--out", "out", "--force")
     assert (status, errors.splitlines()) == (1, [f"mpviewer: {Path('out/two/analysis.h5')}: {os.strerror(number)}"])
     assert open_analysis(tmp_path / "out/two/analysis.h5").particle_counts() == {"PE": 1, "PP": 1}
+
+
+def test_a_samples_details_pass_to_a_new_classification_of_the_same_map_only(run, cube, tmp_path):
+    map_of(tmp_path / "a.map", cube)
+    run("classify", "a.map", "--out", "out")
+    run("report", "out", "--amount", "2L", "--save", "--no-files")
+    path = tmp_path / "out/a/analysis.h5"
+    assert read_summary(path) == json.loads(path.with_name("summary.json").read_text())
+    assert "already done" in run("classify", "a.map", "--out", "out")[1]
+    run("classify", "a.map", "--out", "out", "--max-uncertainty", 0.25)
+    again = open_analysis(path)
+    assert (again.max_uncertainty, again.sample.amount, len(again.review.history)) == (0.25, 2, 1)
+    map_of(tmp_path / "a.map", cube[::-1])
+    before = path.read_bytes()
+    assert "has changed" in run("classify", "a.map", "--out", "out")[2] and path.read_bytes() == before
+
+
+def test_saving_details_keeps_the_way_to_a_map_that_moved_with_its_results(run, cube, tmp_path):
+    (tmp_path / "lab").mkdir()
+    run("classify", map_of(tmp_path / "lab/a.map", cube).path, "--out", "lab/out")
+    (tmp_path / "lab").rename(tmp_path / "archive")
+    run("report", "archive/out", "--amount", "2L", "--save", "--no-files")
+    assert open_analysis("archive/out/a/analysis.h5").map.path == tmp_path.resolve() / "archive/a.map"

@@ -312,7 +312,7 @@ def test_a_moved_map_is_asked_for_and_another_is_refused(window, settle, qtbot, 
     assert (listed(window), questions(window)) == ([(1, "PS"), (2, "PP")], [])
     assert "without its map" in window.notes.text()
     other = map_of(tmp_path / "c.map", cube_of(scene_of((30, 50), ("PS", disc((30, 50), 9, 9, 4))), model))
-    window.workspace.locate_map(other.path)
+    window.workspace.opener.locate_map(other.path)
     settle()
     assert "is another map" in questions(window)[0]
     dialog(window).accept()
@@ -378,3 +378,28 @@ def test_an_unexpected_error_loses_no_edits_and_a_live_windows_copy_is_not_offer
     answer(opened, "Don't save")
     qtbot.waitUntil(lambda: not opened.isVisible())
     assert not copy.exists()
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"), [("max_uncertainty", 0.25), ("bare_filter", ((0, 20, 3, 30),)), ("pixel_size", (5.0, 5.0))]
+)
+def test_settings_saved_in_the_window_are_kept_from_classify(window, settle, small_map, tmp_path, setting, value):
+    main(classify := ["classify", str(small_map.path), "--out", str(tmp_path / "out")])
+    window.workspace.open(path := tmp_path / "out/two/analysis.h5")
+    settle()
+    getattr(window.workspace, f"set_{setting}")(value)
+    settle()
+    window.commands.actions["Save"].trigger()
+    settle()
+    before = path.read_bytes()
+    assert main(classify) == 0 and path.read_bytes() == before
+
+
+def test_details_that_someone_else_saved_are_not_written_over(opened, settle, tmp_path):
+    opened.workspace.document.save(path := tmp_path / "work.h5")
+    settle()
+    main(["report", str(path), "--amount", "2L", "--save", "--no-files"])
+    relabel(opened)
+    opened.commands.actions["Save"].trigger()
+    settle()
+    assert "someone else" in questions(opened)[0] and read_analysis(path).sample.amount == 2
