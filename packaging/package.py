@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import tempfile
 import venv
 import zipfile
@@ -96,7 +97,9 @@ def wrap(out: Path) -> Path:
     if sys.platform == "darwin":
         subprocess.check_call(["hdiutil", "create", "-ov", "-srcfolder", out / "mpviewer.app", out / f"{name}.dmg"])
         return out / f"{name}.dmg"
-    return Path(shutil.make_archive(str(out / name), "gztar", out, "mpviewer"))
+    with tarfile.open(out / f"{name}.tar.gz", "w:gz", compresslevel=4) as archive:  # 9 takes minutes longer
+        archive.add(out / "mpviewer", "mpviewer")
+    return out / f"{name}.tar.gz"
 
 
 def main() -> None:
