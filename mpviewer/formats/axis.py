@@ -18,7 +18,7 @@ _LENGTHS = {
 _WAVENUMBER = re.compile(r"(?<![a-z])cm(?![a-z])|wave.?n|wellenzahl", re.IGNORECASE)
 NEAR_INFRARED_FROM, FAR_INFRARED_TO = 3800.0, 400.0  # cm⁻¹
 LOWEST_INFRARED = 190.0  # cm⁻¹; an axis that starts lower is more often a Raman shift
-MOST_BANDS = 200_000
+MOST_BANDS, MOST_VALUES = 200_000, 2**27  # the second for what is held in memory
 
 
 def too_many_bands() -> InputError:
@@ -87,7 +87,7 @@ def on_one_axis(groups: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.nda
         return groups[0][0], np.concatenate([values for _, values in groups])
     low, high = min(axis[0] for axis, _ in groups), max(axis[-1] for axis, _ in groups)
     bands = 1 + round((high - low) / min(np.ptp(axis) / (len(axis) - 1) for axis, _ in groups))
-    if bands > 20 * max(len(axis) for axis, _ in groups):
+    if bands > min(20 * max(len(axis) for axis, _ in groups), MOST_VALUES / sum(len(rows) for _, rows in groups)):
         raise InputError("holds spectra whose axes have too little in common; save them as separate files")
     common = np.linspace(low, high, bands)
     rows = [np.interp(common, axis, row, np.nan, np.nan) for axis, values in groups for row in values]

@@ -7,9 +7,11 @@ import numpy as np
 
 from mpviewer.errors import InputError, naming
 from mpviewer.formats.spectra import converted, stored_spectra
-from mpviewer.formats.text_table import Table
+from mpviewer.formats.table import Table
+from mpviewer.formats.text_rows import TOTALS
 from mpviewer.formats.units import Unit
 
+STATISTICS = TOTALS | {"mean", "average", "median", "std", "sd", "stdev"}
 LABEL_TITLES = ("material", "polymer", "class", "label", "polymertype", "polymerid", "materialtype", "type")
 
 
@@ -29,6 +31,8 @@ def _labels(table: Table) -> list[str]:
     if labels is None:
         cause = "has several columns or rows that could hold the labels" if candidates else "has no labels"
         raise InputError(f"{cause}; give the labels the title 'material'")
+    if all(label.lower() in STATISTICS for label in labels):
+        raise InputError("has no labels; give the labels the title 'material'")
     for label, place in zip(labels, table.places, strict=True):
         if not label:
             raise InputError(f"{place} has no label")
@@ -44,4 +48,14 @@ def read_labelled_table(path: Path, unit: Unit | None = None) -> LabelledSpectra
         labels, spectra = _labels(table), converted(path, table, unit)
     stated = table.field("specimen") or table.places
     specimens = [specimen or place for specimen, place in zip(stated, table.places, strict=True)]
-    return LabelledSpectra(spectra.wavenumber, spectra.absorbance, np.array(labels), np.array(specimens), spectra.notes)
+    kept = np.array([label.lower() not in STATISTICS for label in labels])
+    notes = [
+        f"The {labels[row]} in {table.places[row]} is no material, and was left out." for row in np.flatnonzero(~kept)
+    ]
+    return LabelledSpectra(
+        spectra.wavenumber,
+        spectra.absorbance[kept],
+        np.array(labels)[kept],
+        np.array(specimens)[kept],
+        (*spectra.notes, *notes[:3]),
+    )

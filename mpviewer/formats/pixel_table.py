@@ -11,8 +11,9 @@ from mpviewer.formats import grid
 from mpviewer.formats.axis import micrometres_in
 from mpviewer.formats.spectral_map import StoredMap
 from mpviewer.formats.storage import HeldSpectra, fingerprint
+from mpviewer.formats.table import Table
 from mpviewer.formats.text_cells import number
-from mpviewer.formats.text_table import Table, header_titles, read_table
+from mpviewer.formats.text_table import header_titles, read_table
 
 # Steps in this range can only be µm: in mm they would be no microscope's, and in nm finer than infrared resolves.
 EVIDENT_STEPS_UM = (2.0, 500.0)

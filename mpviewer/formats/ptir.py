@@ -9,11 +9,10 @@ import numpy as np
 
 from mpviewer.errors import InputError
 from mpviewer.formats import grid
-from mpviewer.formats.axis import even_wavenumbers, wavenumbers
+from mpviewer.formats.axis import MOST_VALUES, even_wavenumbers, wavenumbers
 from mpviewer.formats.grid import Geometry
 from mpviewer.formats.spectral_map import StoredMap
 from mpviewer.formats.storage import HeldSpectra, RawSpectra, Source, fingerprint
-from mpviewer.formats.text_table import MOST_VALUES
 from mpviewer.formats.units import Unit
 
 if TYPE_CHECKING:

@@ -10,8 +10,9 @@ from mpviewer.errors import InputError, naming
 from mpviewer.formats import vendor
 from mpviewer.formats.axis import MOST_BANDS, even_wavenumbers, is_padding, on_one_axis
 from mpviewer.formats.opening import check_file, is_map
+from mpviewer.formats.table import FEWEST_BANDS, Table, too_few_bands
 from mpviewer.formats.text_cells import numbers, opened_text
-from mpviewer.formats.text_table import FEWEST_BANDS, TEXT_SUFFIXES, Table, read_table, too_few_bands
+from mpviewer.formats.text_table import TEXT_SUFFIXES, read_table
 from mpviewer.formats.unit_choice import is_contradicted, no_signal, settled_unit, spread
 from mpviewer.formats.units import Unit, UnitNeededError, to_absorbance, with_gaps
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 LARGEST_TEXT = 2**30
 LONGEST_LINE = 2**21
 MOST_LINES = 2_000_000
+MOST_NOTES, MOST_LEFT_OUT = 20_000, 2**23  # lines that are no part of the table, and cells that short rows lack
 HEAD_LINES, HEAD_CHARACTERS = 1000, 2**18  # within which the table must begin
 DELIMITERS = "\t;|, "
 MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "#nv", "#num!", "#div/0!", "inf", "-inf"}
@@ -45,9 +46,7 @@ def number(cell: str) -> float | None:
 def numbers(cells: list[str], line: int) -> np.ndarray:
     """NaN for an empty cell, and for any of the ways to write that a value is missing."""
     try:
-        return np.array("\n".join(cell or "nan" for cell in cells).replace(",", ".").split("\n"), float).reshape(
-            len(cells)
-        )
+        return np.array([cell.replace(",", ".") or "nan" for cell in cells], float)
     except ValueError:
         values = [number(cell) for cell in cells]
     for cell, value in zip(cells, values, strict=True):
@@ -60,7 +59,8 @@ class Text:
     """The lines of a file, read once from the top."""
 
     def __init__(self, file: TextIO) -> None:
-        self.unfinished_line = 0  # the number of the last line, if it has no line end
+        self._unfinished_line = 0  # the number of the last line, if it has no line end
+        self._notes = self._left_out = 0
         self._lines = self._checked(file)
         self._head: list[str] = []
         size = 0
@@ -78,7 +78,7 @@ class Text:
                 raise InputError(f"is no table of spectra: line {count + 1} has over {LONGEST_LINE:,} characters")
             if count == MOST_LINES:
                 raise InputError(f"has more than the {MOST_LINES:,} lines that a text file may have")
-            self.unfinished_line = 0 if line.endswith("\n") else count + 1
+            self._unfinished_line = 0 if line.endswith("\n") else count + 1
             yield line
 
     def lines(self) -> Iterator[str]:
@@ -101,6 +101,20 @@ class Text:
             if any(map(str.strip, cells)):
                 yield Row(line, cells)
             line = first_line + reader.line_num
+
+    def skip_note(self) -> None:
+        self._notes += 1
+        if self._notes > MOST_NOTES:
+            raise InputError(f"has more than {MOST_NOTES:,} lines that are no part of its table")
+
+    def padded(self, row: Row, width: int) -> list[str]:
+        """Programs leave out empty cells at the end of a row, but they finish the line."""
+        if any(map(str.strip, row.cells[width:])):
+            raise InputError(f"line {row.line} has more cells than the rest of the table")
+        self._left_out += max(0, width - len(row.cells))
+        if len(row.cells) < width and (row.line == self._unfinished_line or self._left_out > MOST_LEFT_OUT):
+            raise InputError(f"is cut short in line {row.line}")
+        return row.cells + [""] * (width - len(row.cells))
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> "Reader":

@@ -12,7 +12,9 @@ from mpviewer.formats.units import Unit, UnitNeededError, with_gaps
 SAMPLE_SPECTRA = 64
 GRID = np.setdiff1d(np.arange(720.0, 3700.0, 8.0), np.arange(2280.0, 2400.0, 8.0))  # without CO₂
 QUIET = (GRID > 1850) & (GRID < 2700)  # where few materials absorb
-BUSY = (GRID < 1750) | ((GRID > 2820) & (GRID < 2980))  # the fingerprint, and C-H stretching
+C_H = (GRID > 2820) & (GRID < 2980)
+BUSY = C_H | (GRID < 1750)
+DULLEST_SURFACE = 0.015  # reflectance away from bands, for a refractive index of 1.28
 BASELINE_BANDS = 41
 MOST_LIGHT = 1.3  # as a fraction: a background can be a little darker than its sample
 HIGHEST_ABSORBANCE = 10.0
@@ -45,10 +47,13 @@ def _direction(wavenumber: np.ndarray, spectrum: np.ndarray) -> int:
         return 0
     quiet, padded = np.median(values[known & QUIET]), np.pad(values[known], BASELINE_BANDS // 2, "reflect")
     level = _lean(values[known & BUSY] - quiet)
-    peaks = _lean(values[known] - np.median(sliding_window_view(padded, BASELINE_BANDS), 1))
+    detail = values[known] - np.median(sliding_window_view(padded, BASELINE_BANDS), 1)
+    peaks = _lean(detail)
     no_fraction = np.quantile(values[known], 0.95) > MOST_LIGHT
     if level > 0.8 and peaks > (0.1 if no_fraction else 0.5):
-        return 1
+        # A smooth surface reflects most at its strongest bands, but C-H stretching is too weak to show so.
+        could_be_surface = quiet > DULLEST_SURFACE and values[known].min() >= 0
+        return int(not could_be_surface or detail[C_H[known]].max(initial=0) > 0.2 * detail.max())
     return -int(level < -0.8 and peaks < (0.3 if 0.75 < quiet < 1.05 else -0.3))
 
 

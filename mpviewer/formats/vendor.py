@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mpviewer.errors import InputError
-from mpviewer.formats.axis import MOST_BANDS, on_one_axis, too_many_bands, wavenumbers
-from mpviewer.formats.text_table import FEWEST_BANDS, MOST_VALUES, Table, too_few_bands
+from mpviewer.formats.axis import MOST_BANDS, MOST_VALUES, on_one_axis, too_many_bands, wavenumbers
+from mpviewer.formats.table import FEWEST_BANDS, Table, too_few_bands
 from mpviewer.formats.units import Unit, not_spectra, unit_named, with_gaps
 
 if TYPE_CHECKING:

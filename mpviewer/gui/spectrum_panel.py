@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from mpviewer.formats.units import Unit
 from mpviewer.gui import dialogs
+from mpviewer.gui.axes import style_axes
 from mpviewer.gui.spectrum_list import SpectrumList
 from mpviewer.gui.spectrum_view import Trace
 from mpviewer.gui.theme import PIN_COLOURS, configured, plain_label, plain_tip, swatch
@@ -78,15 +79,6 @@ def _scaled_to(axis: np.ndarray, values: np.ndarray, other_axis: np.ndarray, oth
     if both.sum() < 2 or not np.ptp(values[both]):
         return values
     return (values - np.median(values[both])) * np.ptp(target[both]) / np.ptp(values[both]) + np.median(target[both])
-
-
-def _style(plot: pg.PlotWidget) -> None:
-    palette = QApplication.palette()
-    plot.setBackground(palette.base().color())
-    for axis in map(plot.getAxis, ("left", "bottom")):
-        axis.enableAutoSIPrefix(False)
-        axis.setPen(palette.mid().color())
-        axis.setTextPen(palette.placeholderText().color())
 
 
 class SpectrumPanel(QDialog):
@@ -152,7 +144,7 @@ class SpectrumPanel(QDialog):
         return plot
 
     def _restyle(self) -> None:
-        _style(self.plot)
+        style_axes(self.plot, QApplication.palette())
         self._key.setLabelTextColor(self.palette().text().color())
         self._show_current()
 

@@ -52,10 +52,10 @@ def test_the_label_is_found_among_other_fields(tmp_path, title, in_columns):
 
 
 def test_a_last_label_an_empty_column_and_a_total(tmp_path):
-    rows = [[*AXIS, "what"], [*AXIS / 1000, "PE"], [*AXIS / 1000, "PE"], [*AXIS / 500, "Total"]]
+    rows = [[*AXIS, "what"], [*AXIS / 1000, "PE"], [*AXIS / 1000, "PE"], [*AXIS / 500, "Total"], [*AXIS, "Mean"]]
     table = table_from(tmp_path, [[*row[:4], "", *row[4:]] for row in rows])
     assert (table.label.tolist(), len(set(table.specimen))) == (["PE", "PE"], 2)
-    assert table.notes == ("Line 4 is a total, and was left out.",)
+    assert [note[:18] for note in table.notes] == ["Line 4 is a total,", "The Mean in line 5"]
     np.testing.assert_allclose(table.absorbance[1], AXIS / 1000, rtol=1e-6)
 
 

@@ -1,6 +1,7 @@
 """Zips, mosaics, tables of pixels and folders: maps whose shape is found, and not stated."""
 
 import gc
+import struct
 import zipfile
 from itertools import islice
 
@@ -9,7 +10,7 @@ import map_files as files
 import numpy as np
 import pytest
 
-from mpviewer import InputError, open_map
+from mpviewer import InputError, analyse, open_map
 from mpviewer.formats import archive
 from mpviewer.formats.opening import maps_in
 
@@ -128,3 +129,25 @@ def test_a_folder_counts_each_map_once_and_no_results(tmp_path):
 def test_damaged_files_are_read_or_refused_but_never_crash(tmp_path, target):
     taken = [fuzz.read(path) for path in islice(fuzz.cases(target, tmp_path, 0), 150)]
     assert set(taken) == {True, False}
+
+
+def test_a_perkinelmer_header_that_promises_too_much_is_refused(tmp_path):
+    path = files.perkinelmer(tmp_path, CUBE, AXIS)
+    path.write_bytes(path.read_bytes().replace(struct.pack("<3i", 6, 4, 33), struct.pack("<3i", 2**31 - 1, 4, 33)))
+    with pytest.raises(InputError, match="more than the 67,108,864"):
+        open_map(path)
+
+
+@pytest.mark.parametrize("write", [files.perkinelmer, files.ptir4, files.ptir5, files.zipped, files.pixel_table])
+def test_the_format_does_not_change_the_particles(tmp_path, write, cube, small_map, model):
+    found = analyse(open_map(write(tmp_path, cube[:15, :20], small_map.wavenumber)), model)
+    plain = analyse(open_map(files.omnic(tmp_path, cube[:15, :20], small_map.wavenumber)), model)
+    assert [particle.material for particle in found.particles] == ["PE"]
+    np.testing.assert_array_equal(found.particle_id, plain.particle_id)
+
+
+def test_neighbouring_points_are_never_joined_or_taken_for_the_filter(tmp_path, cube, small_map, model):
+    values = np.tile(cube[[7, 7, 21], [10, 9, 38]], (12, 1))
+    blocks = files.omnic_blocks(values, small_map.wavenumber, files.stage_of(6, 6), kind="points")
+    found = analyse(open_map(files.write_blocks(tmp_path / "a.map", blocks)), model)
+    assert [particle.material for particle in found.particles] == ["PE", "PE", "PP"] * 12

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mpviewer import InputError, read_spectra
-from mpviewer.formats import text_cells, text_table
+from mpviewer.formats import table, text_cells
 from mpviewer.formats.units import Unit, UnitNeededError, from_absorbance
 
 AXIS = np.arange(700.5, 3800, 16)
@@ -160,6 +160,8 @@ REFUSED = {
     "near-infrared": columns(AXIS + 4000, VALUES[0]),
     "no signal": columns(AXIS, 0 * AXIS),
     "is empty": "",
+    "lines that are no part of its table": CLEAN + "a remark\n" * 20_001,
+    "200,000 cells": "1," * 200_001 + "\n",
 }
 
 
@@ -177,13 +179,19 @@ def test_utf_16_is_refused_with_the_remedy(read):
 def test_text_beyond_the_limits_is_refused(read, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="line 1 has over 2,097,152 characters"):
         read("1," * 2**20 + "1")
-    monkeypatch.setattr(text_table, "MOST_VALUES", 100)
+    monkeypatch.setattr(table, "MOST_VALUES", 100)
     with pytest.raises(InputError, match="more than the 100 values"):
         read(CLEAN)
     monkeypatch.setattr(text_cells, "LARGEST_TEXT", 2**20)
     os.truncate(tmp_path / "проба 1.CSV", 2**20 + 1)
     with pytest.raises(InputError, match="larger than the 1 MiB"):
         read_spectra(tmp_path / "проба 1.CSV")
+
+
+def test_short_rows_cannot_make_a_small_file_a_large_table(read, monkeypatch):
+    monkeypatch.setattr(text_cells, "MOST_LEFT_OUT", 1000)
+    with pytest.raises(InputError, match="cut short in line 7"):
+        read(files.table_text([["name", *AXIS], *[["a", 1]] * 100]))
 
 
 def test_asp_and_jcamp_give_their_spectrum(tmp_path):
@@ -203,3 +211,18 @@ def test_asp_and_jcamp_give_their_spectrum(tmp_path):
 def test_jcamp_of_another_kind_is_refused(tmp_path, kind, cause):
     with pytest.raises(InputError, match=cause):
         read_spectra(files.jcamp(tmp_path / "a.jdx", AXIS, VALUES[0], data_type=kind))
+
+
+def test_a_damaged_jcamp_header_is_read_or_refused(tmp_path):
+    text = files.jcamp(path := tmp_path / "a.jdx", AXIS, VALUES[0]).read_text()
+    path.write_text(text.replace("##TITLE=test", "##TITLE="))
+    assert read_spectra(path).names == ("a",)
+    path.write_text(text.replace("FIRSTX=700.5", "FIRSTX=1e999"))
+    with pytest.raises(InputError, match="axis"):
+        read_spectra(path)
+
+
+def test_reflection_from_a_smooth_surface_is_not_read_as_absorbance(read):
+    index = np.sqrt(2.2 + 1.2e5 / (1100**2 - AXIS**2 - 20j * AXIS))
+    with pytest.raises(UnitNeededError):
+        read(columns(AXIS, np.abs((index - 1) / (index + 1)) ** 2))
