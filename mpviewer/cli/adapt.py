@@ -16,6 +16,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
     about = "mpviewer's own (the default), Deep CORAL, DSAN or DANN"
     parser.add_argument("--method", choices=["consensus", "coral", "dsan", "dann"], default="consensus", help=about)
+    options.add_force(parser)
     options.add_seed(parser)
     options.add_map_options(parser)
     options.add_model(parser)
@@ -28,7 +29,7 @@ def run(args: Namespace) -> int:
     paths = [each for path in args.inputs for each in (maps_in(path) if path.is_dir() else [path])]
     if not paths:
         raise InputError("holds no map", args.inputs[0])
-    check_target(args.out, paths)
+    check_target(args.out, paths, args.force)
     maps = [mpviewer.open_map(path, args.unit, args.pixel_size) for path in paths]
     model = mpviewer.load_model(args.model, args.device)
     with options.progress_bar("Adapting") as progress:

@@ -7,15 +7,25 @@ from pathlib import Path
 import numpy as np
 
 from mpviewer.cli import options
-from mpviewer.errors import naming
-from mpviewer.model.file import check_target, write_model_file
+from mpviewer.errors import InputError, naming
+from mpviewer.materials import FILTER
+from mpviewer.model.file import ModelFile, check_target, read_model_file, write_model_file
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("table", type=Path, metavar="LIBRARY", help=options.LIBRARY_HELP)
     parser.add_argument("--out", type=Path, metavar="MODEL", help="write a copy of the model with the fitted limit")
+    options.add_force(parser)
     options.add_unit(parser)
     options.add_model(parser)
+
+
+def _has_weights_of(path: Path, model: ModelFile) -> bool:
+    """Then writing over it loses nothing but a limit."""
+    try:
+        return np.array_equal(read_model_file(path).weights["head.weight"], model.weights["head.weight"])
+    except (InputError, OSError, KeyError):
+        return False
 
 
 def run(args: Namespace) -> int:
@@ -23,10 +33,11 @@ def run(args: Namespace) -> int:
     from mpviewer.training.calibration import fit_limit
     from mpviewer.training.user_library import read_library
 
-    if args.out:
-        check_target(args.out, [args.table])
     model = load_model(args.model, args.device)
+    if args.out:
+        check_target(args.out, [args.table], args.force or _has_weights_of(args.out, model.file))
     table = read_library(args.table, args.unit).named(model.materials, grades=True)
+    table = table[table.material != FILTER]  # a map's filter is found by other means
     label = table.material
     with naming(args.table):
         prediction = model.predict(table.wavenumber, table.absorbance)

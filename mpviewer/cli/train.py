@@ -15,6 +15,7 @@ def arguments(parser: ArgumentParser) -> None:
     for flag, kind in (("plastic", "a plastic"), ("not-plastic", "no plastic"), ("filter", "a filter")):
         about = f"this new material is {kind}, whatever its name suggests; may be repeated"
         parser.add_argument(f"--{flag}", action="append", default=[], metavar="NAME", help=about)
+    options.add_force(parser)
     options.add_seed(parser)
     options.add_unit(parser)
     options.add_model(parser)
@@ -26,7 +27,7 @@ def run(args: Namespace) -> int:
     from mpviewer.training.teaching import teach
     from mpviewer.training.user_library import read_library
 
-    check_target(args.out, [args.library])
+    check_target(args.out, [args.library], args.force)
     library, base = read_library(args.library, args.unit), load_model(args.model, args.device)
     kinds = {name: kind for kind in Kind for name in getattr(args, kind.name.lower())}
     with naming(args.library), options.progress_bar("Training") as progress:

@@ -1,7 +1,6 @@
 """Adapting to the open map from the window. The adapted model lasts until another map opens, unless it is saved."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -22,8 +21,7 @@ class Adapting(QObject):
         self._window, self._workspace, self._models = window, window.workspace, models
         self.adaptation: Adaptation | None = None
         self._changes: Changes | None = None
-        self._job: Job | None = None
-        self._path: Path | None = None  # of the model that it began with
+        self._running = self.unsaved = False
         workspace, add = self._workspace, partial(window.commands.add, window.commands.menus["Model"])
 
         def ready() -> object:
@@ -33,12 +31,15 @@ class Adapting(QObject):
         add("Show what adapting &changed", self.show_changes, needs=lambda: self.adaptation)
         add("&Revert the adaptation", self.revert, needs=self.in_use)
         add("&Save the adapted model…", self.ask_save, needs=self.in_use)
+        workspace.working.busy_changed.connect(self._note_end)
         workspace.opened.connect(self._forget)
 
     def in_use(self) -> bool:
         """Whether the model is an adaptation that has not been saved."""
-        workspace, adaptation = self._workspace, self.adaptation
-        return bool(adaptation and workspace.model is adaptation.candidate and workspace.model_path == self._path)
+        return bool(self.unsaved and self.adaptation and self._workspace.model is self.adaptation.candidate)
+
+    def _note_end(self) -> None:
+        self._running &= self._workspace.working.busy
 
     def start(self) -> None:
         """Adapting again starts from the original, so that errors cannot pile up."""
@@ -48,7 +49,7 @@ class Adapting(QObject):
         settings = workspace.settings
 
         def work(job: Job) -> "tuple[Adaptation, Changes]":
-            self._job, model = job, original or workspace.load_model(job)
+            model = original or workspace.load_model(job)
             from mpviewer.training.adaptation import adapt
             from mpviewer.training.changes import changes_of
 
@@ -56,10 +57,11 @@ class Adapting(QObject):
             return adaptation, changes_of(adaptation)
 
         workspace.working.start(work, self._finish)
+        self._running = True
 
     def _finish(self, result: "tuple[Adaptation, Changes]") -> None:
-        was_adapted, self._job = self.in_use(), None
-        (self.adaptation, self._changes), self._path = result, self._workspace.model_path
+        was_adapted, self.unsaved = self.in_use(), True
+        self.adaptation, self._changes = result
         if self.adaptation.accepted or was_adapted:
             self._workspace.set_model(self.adaptation.model)
         self.show_changes()
@@ -84,9 +86,9 @@ class Adapting(QObject):
         )
 
     def _forget(self) -> None:
-        if self._job and not self._job.cancelled.is_set():
+        if self._running:
             self._workspace.working.cancel()
         if self.adaptation and self.in_use():
             self._workspace.model = self.adaptation.original
             self._workspace.model_loaded.emit()
-        self.adaptation = self._changes = self._job = None
+        self.adaptation = self._changes = None

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QObject, QSettings, QStandardPaths
+from PySide6.QtCore import QObject, QSettings, QStandardPaths, QTimer
 from PySide6.QtGui import QActionGroup
 
 import mpviewer
@@ -29,6 +29,7 @@ class ModelMenu(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window, self._workspace, self._stored = window, window.workspace, QSettings()
+        self._loading = self._workspace.lane("model", queues=True)
         menu = window.commands.menus["Model"]
         self.models = menu.addMenu("&Use")
         self._group = QActionGroup(self.models)
@@ -36,9 +37,14 @@ class ModelMenu(QObject):
         self.adapting = Adapting(window, self)
         menu.addSeparator()
         self.teaching, self.comparison = Teaching(window, self), Comparison(window)
-        last = Path(cast(str, self._stored.value("model", "")))
-        if not self._workspace.model_path and last.is_file():
-            self._workspace.model_path = last
+        if not self._workspace.model_path and (last := cast(str, self._stored.value("model", ""))):
+            if Path(last).is_file():
+                self._workspace.model_path = Path(last)
+            else:
+                text = f"Your model {last} is not there, so the shipped one is in use. Choose one under Model > Use."
+                QTimer.singleShot(0, self, partial(dialogs.show_message, window, text))
+        working = self._workspace.working
+        working.busy_changed.connect(lambda: self.models.setEnabled(not working.busy))
         self.models.aboutToShow.connect(self._list)
         self._list()
 
@@ -73,11 +79,11 @@ class ModelMenu(QObject):
             preload_torch()
             return mpviewer.load_model(path, self._workspace.device)
 
-        self._workspace.working.start(load, partial(self.adopt, path))
+        self._loading.start(load, partial(self.adopt, path))
 
     def adopt(self, path: Path | None, model: "Model") -> None:
         """The choice lasts beyond this window."""
-        self._workspace.model_path = path
+        self._workspace.model_path, self.adapting.unsaved = path, False
         self._stored.setValue("model", str(path or ""))
         if path:
             self._stored.setValue("models", list(dict.fromkeys([str(path), *self._known()]))[:LISTED])
@@ -85,7 +91,7 @@ class ModelMenu(QObject):
 
     def ask_where(self, name: str, chosen: Callable[[Path], object]) -> None:
         def check(path: Path) -> None:
-            self._workspace.working.start(lambda job: check_target(path), lambda _: chosen(path))
+            self._loading.start(lambda job: check_target(path, may_replace=True), lambda _: chosen(path))
 
         dialogs.ask_target(self._window, "Save the model", self.folder() / (name + SUFFIX), check)
 

@@ -1,6 +1,7 @@
 """Training from the window: choose a library, say what its new materials are, and name the model."""
 
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from mpviewer.errors import naming
+from mpviewer.errors import InputError, naming
 from mpviewer.formats.units import UnitNeededError
 from mpviewer.gui import dialogs
 from mpviewer.gui.jobs import Job
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from mpviewer.model.classifier import Model
     from mpviewer.training import teaching
     from mpviewer.training.library import Library
+    from mpviewer.training.teaching import Lesson
 
 ABOUT = (
     "Say what each new material is: only plastics enter plastic totals, and a filter is looked for beneath the "
@@ -46,39 +48,43 @@ class Teaching(QObject):
     def read(self, path: Path, unit: str | None = None) -> None:
         def work(job: Job) -> None:
             base = self._workspace.load_model(job)
-            from mpviewer.training import teaching  # noqa: F401  # slow to import, so not on the window's thread
+            from mpviewer.training.teaching import lesson_of
             from mpviewer.training.user_library import read_library
 
             try:
                 library = read_library(path, unit)
             except UnitNeededError as error:
                 job.report(partial(dialogs.ask_unit, self._window, error.path or path, partial(self.read, path)))
-            else:
-                job.report(partial(self._ask_how, path, base, library))
+                return
+            with naming(path):
+                lessons = [lesson_of(base, library, {}, afresh=False)]
+            with suppress(InputError):  # grades that count together may be too few apart
+                lessons.append(lesson_of(base, library, {}, afresh=True))
+            job.report(partial(self._ask_how, path, base, library, lessons))
 
         self._workspace.working.start(work)
 
-    def _ask_how(self, path: Path, base: "Model", library: "Library") -> None:
-        from mpviewer.training.own_materials import Kind, likely_kind, new_names, with_class_names
+    def _ask_how(self, path: Path, base: "Model", library: "Library", lessons: "list[Lesson]") -> None:
+        from mpviewer.training.own_materials import Kind
 
         table = configured(QTreeWidget(), rootIsDecorated=False, minimumWidth=460, accessibleName="Materials")
         table.setHeaderLabels(["Material", "Spectra", "Is"])
         table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         start = dialogs.choice({f"Extend {base.file.name}": False, "Afresh, with these materials alone": True}, False)
+        start.setEnabled(len(lessons) > 1)
         boxes: dict[str, QComboBox] = {}
 
         def fill() -> None:
-            with naming(path):
-                named = with_class_names(library, base.materials, grades=not start.currentData())
+            named, kinds = lessons[start.currentIndex()]
             chosen = {name: box.currentData() for name, box in boxes.items()}
             boxes.clear()
             table.clear()
             for name, count in Counter(named.material.tolist()).items():
                 item = QTreeWidgetItem(table, [name, f"{count:,}", "none of the classes" if name == OTHER else "known"])
-                if name in new_names(named, base.materials):
+                if name in kinds:
                     item.setText(2, "")
                     boxes[name] = dialogs.choice(
-                        {kind.value: kind.value for kind in Kind}, chosen.get(name, likely_kind(name).value)
+                        {kind.value: kind.value for kind in Kind}, chosen.get(name, kinds[name].value)
                     )
                     table.setItemWidget(item, 2, boxes[name])
 

@@ -67,7 +67,7 @@ def as_stored(model: ModelFile) -> ModelFile:
     )
 
 
-def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
+def check_target(path: Path, inputs: Iterable[Path] = (), may_replace: bool = False) -> None:
     """Refuses, before any work is done, a place where a new model cannot or must not be written."""
     if is_among(path, [shipped_model_path(), *inputs]):
         raise InputError("is not written over; choose another name", path)
@@ -78,6 +78,8 @@ def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
             read_model_file(path)
         except InputError:
             raise InputError("exists and is no model, so it is not written over; choose another name", path) from None
+        if not may_replace:
+            raise InputError("is another model; choose another name, or give --force to replace it", path)
 
 
 def write_model_file(model: ModelFile, path: Path) -> None:

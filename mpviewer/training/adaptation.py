@@ -32,6 +32,10 @@ LEAST_SHARED = 0.02  # of the target, for a class to be aligned
 Progress = Callable[[float], object]  # of the share that is done; raise an exception in it to cancel
 
 
+class TooFewSpectraError(InputError):
+    """There is nothing to adapt to, though the map itself is sound."""
+
+
 @dataclass(frozen=True, eq=False)
 class Adaptation:
     original: Model
@@ -90,7 +94,7 @@ def adapt_to(
 ) -> Adaptation:
     """`method` is OWN_METHOD or one of ALIGNMENTS. The `model` itself never changes."""
     if len(target) < FEWEST_ROWS:
-        raise InputError(f"adapting needs at least {FEWEST_ROWS} usable spectra, and there are {len(target)}")
+        raise TooFewSpectraError(f"adapting needs at least {FEWEST_ROWS} usable spectra, and there are {len(target)}")
     with single_threaded():
         network, simulator = trainable(model), simulator_of(model, seed)
         simulated, loss = simulator.batch(CHECKED_ROWS), _loss(method, model, network, target, seed)

@@ -1,6 +1,7 @@
 """What a lab's labels stand for: a class that the table knows, or a material of its own."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -8,20 +9,32 @@ from enum import StrEnum
 import numpy as np
 
 from mpviewer.errors import InputError
-from mpviewer.materials import FILTER, INVALID, OTHER, UNKNOWN, Material
+from mpviewer.materials import (
+    BLANK,
+    CLASSES,
+    FILTER,
+    GRADES,
+    INVALID,
+    MATERIALS,
+    OTHER,
+    PAPER,
+    PLASTICS,
+    UNKNOWN,
+    Material,
+)
 from mpviewer.training.library import Library
 
 OWN_FILTER = "own filter"  # the class of spectra that are labelled just "filter"
 MOST_CLASSES, LONGEST_NAME = 200, 60
 # Apart from each other and from the table's colours; they repeat after the last.
 COLOURS = ("#b5002a", "#00b37a", "#ffb3f2", "#5c5c00", "#ff7a45", "#3d5afe", "#00808f", "#c9a3ff", "#b8860b", "#8b008b")
-PLASTIC_NAME = re.compile(
-    r"(?-i:\bP[A-Z]{1,4}\d*\b)|poly(?!sacch|chaet|pept|pod|p\b|\d)|(?<!non.)(?<!not.)(?<!non)plastic|epox|alkyd|acryl|"
-    r"aramid|nylon|vinyl|styren|elast[ao]|rubber|silicon[e]|phenoxy|melamine|paint|varnish|\bt[iy]re|"
-    r"\b(SAN|SBR|NBR|EPDM|EVOH|ASA|SBS|SEBS|FEP|ETFE|TPE|HDPE|LDPE|LLDPE)\b",
-    re.IGNORECASE,
+PLASTIC_WORD = re.compile(
+    "poly(?!sacch|chaet|pept|pod|p$).*|.*plastics?|epox.*|alkyd|acryl.*|.*aramid|kevlar|nylon|.*vinyl.*|styr.*|elast[ao].*|"
+    "phenoxy|melamine|paint|varnish|t[iy]re|peek|pvdf|pcl|pbt|pbs|pbat|pha|phb|pps|pei|pes|pva|pvac|pvb|pvp|pen|petg|"
+    "san|sbr|nbr|epdm|evoh|asa|sbs|sebs|fep|etfe|tpe"
 )
-FILTER_NAME = re.compile(r"(?<!cigarette )filter|membrane|anodisc|substrate", re.IGNORECASE)
+DENIALS = {"non", "not", "no", "natural", "nonplastic"}
+FILTER_WORDS = {"filter", "filters", "membrane", "anodisc", "substrate"}
 
 
 class Kind(StrEnum):
@@ -30,11 +43,22 @@ class Kind(StrEnum):
     FILTER = "filter"
 
 
-def likely_kind(name: str) -> Kind:
-    """A material counts towards plastic totals only if its name, or the user, says that it is one."""
-    if FILTER_NAME.search(name):
-        return Kind.FILTER
-    return Kind.PLASTIC if PLASTIC_NAME.search(name) else Kind.NOT_PLASTIC
+def _words_for(plastic: bool) -> set[str]:
+    names = [name for name in CLASSES if MATERIALS[name].plastic == plastic]
+    return {word.casefold() for name in names for text in (name, *GRADES.get(name, ())) for word in text.split("_")}
+
+
+def likely_kind(name: str, called: Collection[str] = ()) -> Kind:
+    """By the words of its name or, if they do not tell, by what the model has `called` its spectra so far."""
+    words = set(re.findall(r"[^\W\d_]+", name.casefold()))
+    if words & FILTER_WORDS:
+        return Kind.PLASTIC if "cigarette" in words else Kind.FILTER
+    if words & DENIALS:
+        return Kind.NOT_PLASTIC
+    if words & _words_for(plastic=True) or any(map(PLASTIC_WORD.fullmatch, words)):
+        return Kind.PLASTIC
+    like_a_plastic = 2 * sum(each in PLASTICS for each in called) > len(called)
+    return Kind.PLASTIC if like_a_plastic and not words & _words_for(plastic=False) else Kind.NOT_PLASTIC
 
 
 def kind_of(material: Material) -> Kind:
@@ -54,19 +78,37 @@ def with_class_names(library: Library, materials: Mapping[str, Material], grades
     return replace(library, material=names)
 
 
-def new_names(library: Library, materials: Collection[str]) -> list[str]:
-    return [name for name in dict.fromkeys(library.material.tolist()) if name not in (*materials, OTHER)]
+def with_kinds(
+    library: Library, called: np.ndarray, materials: Collection[str], stated: Mapping[str, Kind]
+) -> tuple[Library, dict[str, Kind]]:
+    """The kind of each new material; `called` is the model's answer for each row.
+
+    A filter that the model knows as paper or as no signal joins that class, or the two would compete. A lab's "blank"
+    is a clean filter, whatever its bands.
+    """
+    labels = library.material.astype(object)
+    for name in np.unique(library.material).tolist():
+        rows = library.material == name
+        usual = Counter(called[rows].tolist()).most_common(1)[0][0]
+        if name == BLANK or (name not in materials and (_stated(name, stated) or likely_kind(name)) == Kind.FILTER):
+            labels[rows] = usual if usual in (PAPER, BLANK) else OWN_FILTER if name == BLANK else name
+    new = [name for name in dict.fromkeys(labels.tolist()) if name not in (*materials, OTHER)]
+    if stray := [
+        name for name in stated if name.casefold() not in map(str.casefold, {*new, *library.material} - {*materials})
+    ]:
+        raise InputError(f"'{stray[0]}' is not among its new materials ({', '.join(new) or 'there are none'})")
+    kinds = {name: _stated(name, stated) or likely_kind(name, called[labels == name].tolist()) for name in new}
+    return replace(library, material=labels.astype(str)), kinds
 
 
-def own_materials(names: Sequence[str], kinds: Mapping[str, Kind], earlier: Sequence[Material]) -> tuple[Material, ...]:
-    """The `earlier` ones, and then the new `names`."""
-    stated = {name.casefold(): kind for name, kind in kinds.items()}
-    if stray := [name for name in kinds if name.casefold() not in map(str.casefold, names)]:
-        raise InputError(f"'{stray[0]}' is not among its new materials ({', '.join(names) or 'there are none'})")
-    added = []
-    for number, name in enumerate(names, len(earlier)):
-        kind = stated.get(name.casefold()) or likely_kind(name)
-        added.append(
-            Material(name, name, kind == Kind.PLASTIC, COLOURS[number % len(COLOURS)], None, kind == Kind.FILTER)
-        )
+def _stated(name: str, stated: Mapping[str, Kind]) -> Kind | None:
+    return next((kind for text, kind in stated.items() if text.casefold() == name.casefold()), None)
+
+
+def own_materials(kinds: Mapping[str, Kind], earlier: Sequence[Material]) -> tuple[Material, ...]:
+    """The `earlier` ones, and then the new."""
+    added = (
+        Material(name, name, kind == Kind.PLASTIC, COLOURS[number % len(COLOURS)], None, kind == Kind.FILTER)
+        for number, (name, kind) in enumerate(kinds.items(), len(earlier))
+    )
     return (*earlier, *added)

@@ -13,6 +13,7 @@ from mpviewer.training.library import Library, library_of
 
 PROTOTYPES, MEANS = 8, 6
 MEASURED = "measured:"  # starts the name of a residue that holds a class's mean absorbances, 0 where not measured
+FILTER_ROWS = 32  # among the membranes, so that about as many particles are simulated on it as on paper
 FLOOR = 0.05
 SAME_MATERIAL = 0.9  # correlation of k(ν)
 
@@ -42,15 +43,23 @@ def _prototypes(library: Library) -> tuple[dict[str, np.ndarray], dict[str, np.n
     return fit_prototypes(replace(twice, mode=modes), PROTOTYPES)
 
 
+def without_likes(templates: Templates, taught: Templates, names: Collection[str]) -> Templates:
+    """Drops the examples of `other` that are in fact one of the named materials."""
+    negatives, named = (
+        templates.prototypes[OTHER],
+        [taught.prototypes[name] for name in names if name not in (OTHER, BLANK)],
+    )
+    if not named:
+        return templates
+    likeness = np.corrcoef(negatives, np.concatenate(named))[: len(negatives), len(negatives) :].max(1)
+    kept = negatives[(likeness < SAME_MATERIAL) | (likeness == likeness.min())]
+    return replace(templates, prototypes=templates.prototypes | {OTHER: kept})
+
+
 def extended(templates: Templates, library: Library, filters: Collection[str]) -> Templates:
     """`library` is on the simulator's axis. Particles are also simulated on top of its `filters`."""
     own, own_variation = _prototypes(library)
     prototypes, residues = dict(templates.prototypes), dict(templates.residues)
-    named = [k for name, k in own.items() if name != OTHER]
-    if named:  # the material may be one that the model was taught to call unknown
-        negatives = prototypes[OTHER]
-        likeness = np.corrcoef(negatives, np.concatenate(named))[: len(negatives), len(negatives) :].max(1)
-        prototypes[OTHER] = negatives[(likeness < SAME_MATERIAL) | (likeness == likeness.min())]
 
     def add(table: dict[str, np.ndarray], name: str, rows: np.ndarray) -> None:
         table[name] = np.concatenate([table.get(name, rows[:0]), rows]).astype(np.float32)
@@ -62,8 +71,9 @@ def extended(templates: Templates, library: Library, filters: Collection[str]) -
         if name in filters:
             held = means[0] > 0
             light = np.array([np.interp(AXIS, AXIS[held], 10 ** -row[held]) for row in means])
-            add(residues, "membrane", np.resize(peak_one(light), templates.residues["membrane"].shape))
-    return Templates(prototypes, own_variation | templates.variation, residues)
+            add(residues, "membrane", np.resize(peak_one(light), (FILTER_ROWS, len(AXIS))))
+    grown = Templates(prototypes, own_variation | templates.variation, residues)
+    return without_likes(grown, grown, own)
 
 
 def only(templates: Templates, classes: Collection[str]) -> Templates:

@@ -66,7 +66,7 @@ class Simulator:
         self.instrument = Instrument(templates.residues["vapour"], settings, self.rng, 2 * bank)
         cellulose = self.specimens.clean("cellulose", 1024)
         self._paper = geometry.paper(cellulose, optics.refractive_index(cellulose), Draws(self.rng, len(cellulose)))
-        membrane = Draws(self.rng, 200)
+        membrane = Draws(self.rng, 25 * len(templates.residues["membrane"]))
         self._filters = np.concatenate(
             [self._paper, membrane.rows(templates.residues["membrane"]) * membrane.uniform(0.05, 0.15)]
         )

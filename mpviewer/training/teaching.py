@@ -18,7 +18,7 @@ from mpviewer.model.workers import single_threaded
 from mpviewer.training import guard, own_templates
 from mpviewer.training.library import Library, joined
 from mpviewer.training.loop import batches, fit
-from mpviewer.training.own_materials import Kind, kind_of, new_names, own_materials, with_class_names
+from mpviewer.training.own_materials import Kind, kind_of, own_materials, with_class_names, with_kinds
 from mpviewer.training.rehearsal import as_answered, calibrate, seeded, simulator_of, with_weights
 from mpviewer.training.simulator import SMALL_BANK, Batch, Simulator
 
@@ -26,7 +26,9 @@ FEWEST_SPECTRA = 3
 EXTENDING_STEPS, EXTENDING_RATE = 1200, 1e-3
 AFRESH_STEPS, AFRESH_RATE = 3000, 3e-3
 TAUGHT_SHARE, MOST_TAUGHT_SHARE = 0.06, 0.4  # of each batch: for each class of the library, and for all of them
+ON_FILTER_SHARE = 0.2  # for the earlier classes, some of which are simulated on a new filter
 CHECKED_ROWS = 16384
+Lesson = tuple[Library, dict[str, Kind]]
 Progress = Callable[[float], object]
 
 
@@ -36,13 +38,14 @@ class Teaching:
     report: tuple[str, ...]  # lines for the user
 
 
-def _usable(base: Model, library: Library) -> tuple[Library, list[str]]:
-    valid = base.predict(library.wavenumber, library.absorbance).valid
+def lesson_of(base: Model, library: Library, stated: Mapping[str, Kind], afresh: bool) -> Lesson:
+    """The usable spectra under the names of their classes, on the simulator's axis, and the kind of each new class."""
+    library = with_class_names(library, base.materials, grades=not afresh)
+    said = base.predict(library.wavenumber, library.absorbance)
     for name in np.unique(library.material).tolist():
-        if (count := valid[library.material == name].sum()) < FEWEST_SPECTRA:
+        if (count := said.valid[library.material == name].sum()) < FEWEST_SPECTRA:
             raise InputError(f"'{name}' has too few usable spectra: {count}, where a material needs {FEWEST_SPECTRA}")
-    left_out = f"Left out, because they are flat or too little of them was measured: {(~valid).sum()} spectra."
-    return joined([library[valid]]), [left_out] * (not valid.all())
+    return with_kinds(joined([library[said.valid]]), said.material[said.valid], base.materials, stated)
 
 
 def _grown(base: Model, classes: list[str]) -> SpectralTransformer:
@@ -60,13 +63,18 @@ def _extend(base: Model, file: ModelFile, library: Library, seed: int, progress:
     """The library's classes are learned from their labels, and the rest from the base's own answers."""
     outputs, taught, old = [*file.classes, OTHER], np.unique(library.material).tolist(), len(base.classes)
     lessons = Simulator(outputs, file.templates, library, base.settings, seed, measured_share=0.5, bank=SMALL_BANK)
-    earlier = own_templates.remembered(base.file.templates)
-    rehearsals = Simulator([*base.classes, OTHER], file.templates, earlier, base.settings, seed + 1, bank=SMALL_BANK)
+    # The base must not answer for the lab's own spectra, which it may get wrong.
+    old_templates = own_templates.without_likes(base.file.templates, file.templates, taught)
+    earlier = own_templates.remembered(old_templates)
+    rehearsals = Simulator([*base.classes, OTHER], old_templates, earlier, base.settings, seed + 1, bank=SMALL_BANK)
     share = min(MOST_TAUGHT_SHARE, TAUGHT_SHARE * len(taught))
+    has_filter = any(material.filter and material.name in taught for material in file.own_materials)
     rng, network = torch.Generator().manual_seed(seed), _grown(base, file.classes)
 
     def draw(count: int) -> Batch:
-        new = lessons.batch(round(share * count), taught)
+        drawn = [lessons.batch(round(share * count), taught)]
+        drawn += [lessons.batch(round(ON_FILTER_SHARE * count), base.classes)] if has_filter else []
+        new = Batch(*map(torch.cat, zip(*drawn, strict=True)))
         known = as_answered(base.network, rehearsals.batch(count - len(new.label)))
         soft = torch.cat(
             [known.label[:, :old], torch.zeros(len(known.label), len(outputs) - old - 1), known.label[:, old:]], 1
@@ -123,10 +131,11 @@ def teach(
     progress: Progress = lambda share: None,
 ) -> Teaching:
     """`kinds` says what new materials are. `afresh` takes no weights from `base`, and no class but paper and blank."""
-    library, notes = _usable(base, with_class_names(library, base.materials, grades=not afresh))
+    given, (library, kinds) = len(library), lesson_of(base, library, kinds or {}, afresh)
+    notes = [f"Left out, as flat or too little measured: {given - len(library)} spectra."] * (given > len(library))
     labels = [label for label in dict.fromkeys(library.material.tolist()) if label != OTHER]
     classes = list(dict.fromkeys([*labels, PAPER, BLANK] if afresh else [*base.classes, *labels]))
-    own = own_materials(new_names(library, base.materials), kinds or {}, base.file.own_materials)
+    own = own_materials(kinds, base.file.own_materials)
     filters = [material.name for material in with_own(own).values() if material.filter]
     with single_threaded():
         templates = own_templates.only(base.file.templates, classes) if afresh else base.file.templates

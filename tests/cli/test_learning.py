@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 from helpers import invented, write_table
 
@@ -49,3 +51,14 @@ def test_no_model_is_written_over_the_shipped_one_or_over_data(small_map, tmp_pa
 def test_a_pattern_that_the_shell_left_is_expanded(small_map, tmp_path):
     assert run("classify", small_map.path.with_name("t?o.m*"), "--out", tmp_path) == 0
     assert (tmp_path / "two/summary.json").exists()
+
+
+def test_another_model_is_replaced_only_by_force(small_map, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(adaptation, "STEPS", 2)
+    released = Path(__file__).parents[1] / "released/model-1.safetensors"
+    out, table = shutil.copy(released, tmp_path), write_table(tmp_path / "lab.csv", ["a"] * 4, invented(1, 4))
+    for command, source in (("train", table), ("adapt", small_map.path), ("calibrate", table)):
+        assert run(command, source, "--out", out) == 1
+        assert "--force" in capsys.readouterr().err
+    assert run("adapt", small_map.path, "--out", out, "--force") == 0
+    assert "PS" in mpviewer.load_model(out).classes

@@ -1,5 +1,8 @@
+import threading
+
 import pytest
 from helpers import invented, map_of, write_table
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPushButton, QTreeWidget
 
 from mpviewer.gui.adaptation_view import AdaptationView
@@ -89,3 +92,28 @@ def test_the_chosen_model_is_remembered_and_a_damaged_one_changes_nothing(opened
     later = Window(Workspace(device="cpu"))
     assert [action.text() for action in later.model_menu.models.actions() if action.isChecked()] == ["good"]
     later.close()
+
+
+def test_a_remembered_model_that_has_gone_is_reported(window, qtbot, tmp_path):
+    QSettings().setValue("model", str(tmp_path / "gone.safetensors"))
+    later = Window(Workspace(device="cpu"))
+    later.show()
+    qtbot.waitUntil(lambda: bool(later.findChildren(QMessageBox)))
+    assert "gone.safetensors is not there" in shown(later, QMessageBox).text()
+    later.close()
+
+
+def test_a_long_job_outlasts_a_refused_adaptation_and_the_next_map(window, cube, small_map, settle, qtbot, tmp_path):
+    workspace, release, results = window.workspace, threading.Event(), []
+    workspace.open(map_of(tmp_path / "tiny.map", cube[:2, :3]).path)
+    settle()
+    window.model_menu.adapting.start()
+    settle()
+    assert "needs at least" in shown(window, QMessageBox).text()
+    workspace.working.start(lambda job: release.wait(60), results.append)
+    assert not window.model_menu.models.isEnabled()
+    with qtbot.waitSignal(workspace.opened):
+        workspace.open(small_map.path)
+    release.set()
+    settle()
+    assert results == [True]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import invented, write_table
@@ -8,6 +10,7 @@ from mpviewer.model.file import write_model_file
 from mpviewer.training import scenes, teaching
 from mpviewer.training.library import library_of
 from mpviewer.training.own_materials import Kind, likely_kind, with_class_names
+from mpviewer.training.simulator import Simulator
 from mpviewer.training.user_library import read_library
 
 WAVENUMBER = scenes.WAVENUMBER
@@ -85,8 +88,29 @@ def test_labels_find_their_classes(model):
 
 def test_only_a_name_that_says_so_makes_a_plastic():
     kinds = {
-        Kind.PLASTIC: ["PEEK", "Polyimide", "epoxy resin", "PVDF", "tyre wear"],
-        Kind.NOT_PLASTIC: ["sand", "Pollen", "polysaccharide", "non-plastic", "silicon", "сажа"],
+        Kind.PLASTIC: [
+            "PEEK",
+            "Polyimide",
+            "epoxy resin",
+            "PVDF",
+            "tyre wear",
+            "PP_weathered",
+            "hdpe1",
+            "EVA foam",
+            "peek",
+            "Cigarette_filter",
+        ],
+        Kind.NOT_PLASTIC: [
+            "sand",
+            "Pollen",
+            "polysaccharide",
+            "non-plastic",
+            "silicon",
+            "natural polymer",
+            "not a plastic",
+            "PEAT",
+            "сажа",
+        ],
         Kind.FILTER: ["Anodisc", "PVDF membrane", "gold filter"],
     }
     assert {kind: [name for name in names if likely_kind(name) == kind] for kind, names in kinds.items()} == kinds
@@ -101,7 +125,7 @@ def test_a_folder_of_classes_gives_what_a_table_gives(tmp_path):
         np.savetxt(
             tmp_path / "folder" / label / f"{number}.CSV", rows, delimiter=",", header="cm-1,Absorbance", comments=""
         )
-    table, folder = (read_library(tmp_path / name) for name in ("table.csv", "folder"))
+    table, folder = (read_library(tmp_path / name, "absorbance") for name in ("table.csv", "folder"))
     assert table.material.tolist() == folder.material.tolist() == labels
     assert len(set(folder.specimen)) == 3
     assert np.interp(WAVENUMBER, folder.wavenumber, folder.absorbance[2])[9:-9] == pytest.approx(
@@ -109,3 +133,20 @@ def test_a_folder_of_classes_gives_what_a_table_gives(tmp_path):
     )
     with pytest.raises(InputError, match="give each material a subfolder"):
         read_library(tmp_path / "folder" / "a")
+
+
+def test_a_name_that_does_not_tell_follows_the_spectra_and_clean_paper_stays_cellulose(model, cube):
+    lesson = library(red=cube[21, 36:40], wax=cube[7, 8:12], grit=invented(1, 3), Blank=cube[0, :3], filter=cube[1, :3])
+    named, kinds = teaching.lesson_of(model, lesson, {}, afresh=False)
+    assert kinds == {"red": Kind.PLASTIC, "wax": Kind.NOT_PLASTIC, "grit": Kind.NOT_PLASTIC}
+    assert set(named.material[-6:]) == {"cellulose"}
+    assert teaching.lesson_of(model, library(blank=invented(1, 3)), {}, False)[1] == {"own filter": Kind.FILTER}
+
+
+def test_a_correction_of_a_known_class_holds_in_other_optics(model, monkeypatch):
+    monkeypatch.setattr(teaching, "EXTENDING_STEPS", 250)
+    corrected = teaching.teach(model, library(PE=invented(1, 10)), "a").model
+    templates, own = corrected.file.templates, len(model.file.templates.prototypes["PE"])
+    templates = replace(templates, prototypes=templates.prototypes | {"PE": templates.prototypes["PE"][own:]})
+    batch = Simulator(["PE"], templates, None, model.settings, 9, bank=256).batch(400)
+    assert (corrected.logits(batch.spectra, batch.measured).argmax(1) == 0).float().mean() > 0.8
