@@ -67,6 +67,8 @@ def stored_spectra(path: Path) -> Table:
     suffix = path.suffix.lower()
     if suffix in vendor.SUFFIXES or _is_opus(path):
         return vendor.read_instrument_file(path)
+    if suffix == ".zip":
+        raise InputError("is a zip; unpack single spectra first, and use 'mpviewer classify' for a map")
     if suffix not in TEXT_SUFFIXES and is_map(path):
         raise InputError("is a map, not a file of single spectra; open it in the window, or use 'mpviewer classify'")
     if suffix in (".xlsx", ".xls", ".ods"):

@@ -11,7 +11,7 @@ from mpviewer.formats.units import Unit, unit_named
 
 LONGEST_TITLE = 200  # characters that are looked at
 _UNIT_TITLE = re.compile(
-    r"%\s*[tr]\b|\b[tr]\s*[(\[]?%|log\d*\s*\(?1/|absorban|(?:transmit|reflec)t?an|kubelka|single.?beam"
+    r"%\s*[tr]\b|\b[tr]\s*[(\[]?%|\blog\d*[\s_(]*(?:1/|[rt]\b|reflec|transm)|absorban|(?:transmit|reflec)t?an|kubelka|single.?beam"
 )
 _AXIS_TITLE = re.compile(
     r"^wavel|^wellenl|raman ?shift|(?:^|[(\[/] ?)(?:[nu]m|[^\x00-\x7f]m|micro(?:n|met..)s?)[)\]]?$"

@@ -1,5 +1,6 @@
 """What the stored values of a spectrum mean."""
 
+import re
 from enum import StrEnum
 
 import numpy as np
@@ -90,9 +91,11 @@ def unit_named(title: str) -> Unit | None:
     if "raman" in text:
         raise not_infrared("Raman")
     percent = "%" in text or "percent" in text
-    if "1/r" in text or "loginverse" in text:
+    if "uv/vis" in text:
+        raise not_infrared("ultraviolet or visible")
+    if "1/r" in text or re.search(r"log\d*\(?(inverse)?r", text):
         return Unit.LOG_INVERSE_REFLECTANCE
-    if text.startswith(("abs", "extin")) or "absorban" in text or "1/t" in text or text == "a":
+    if text.startswith(("abs", "extin")) or "absorban" in text or re.search(r"1/t|log\d*\(?t|^a(tr)?$", text):
         return Unit.ABSORBANCE
     if "transmi" in text or text.strip("%()") == "t":
         return Unit.TRANSMITTANCE_PERCENT if percent else Unit.TRANSMITTANCE

@@ -226,3 +226,11 @@ def test_reflection_from_a_smooth_surface_is_not_read_as_absorbance(read):
     index = np.sqrt(2.2 + 1.2e5 / (1100**2 - AXIS**2 - 20j * AXIS))
     with pytest.raises(UnitNeededError):
         read(columns(AXIS, np.abs((index - 1) / (index + 1)) ** 2))
+
+
+@pytest.mark.parametrize("title", ["log(1/R)", "Log Reflectance", "log_reflectance", "-log10(R)", "log 1/T"])
+def test_a_logarithm_of_light_is_not_light(read, tmp_path, title):
+    in_jcamp = read_spectra(files.jcamp(tmp_path / "a.jdx", AXIS, VALUES[0], title))
+    for spectra in (in_jcamp, read(columns(AXIS, VALUES[0], above=[["cm-1", title]]))):
+        assert not spectra.unit_inferred
+        np.testing.assert_allclose(spectra.absorbance, VALUES[:1], atol=1e-6)
