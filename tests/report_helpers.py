@@ -11,6 +11,7 @@ from helpers import write_envi
 from review_helpers import SHAPE, box, made_up
 
 import mpviewer
+from mpviewer.analysis.ballot import Ballot
 from mpviewer.analysis.review import Review
 from mpviewer.analysis.sample import Sample
 from mpviewer.export.analysis_file import write_analysis
@@ -41,6 +42,18 @@ def saved(folder, name, particles, /, **details):
 
 def with_details(analysis, **details):
     return analysis.with_review(replace(analysis.review, sample=replace(analysis.sample, **details)))
+
+
+def changed_map(analysis, **fields):
+    """As if it had been analysed on a map with these fields."""
+    spectral_map = replace(analysis.map, **fields)
+    ballot = Ballot(analysis.pixels, analysis.ballot.found, spectral_map, ())
+    return replace(analysis, map=spectral_map, ballot=ballot).with_review(analysis.review)
+
+
+def on_stage(analysis, x, y=0):
+    row, column = np.indices(SHAPE)
+    return changed_map(analysis, stage_um=np.dstack([column, -row]) * analysis.map.pixel_size_um + (x, y))
 
 
 def needs(present, what):

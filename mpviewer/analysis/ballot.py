@@ -4,12 +4,15 @@ from copy import copy
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from mpviewer.analysis.particles import FIBRE, FRAGMENT, Particle, mass_ug
 from mpviewer.analysis.pixels import Pixels, Quality
 from mpviewer.analysis.shapes import depth, measure, surroundings
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import FILTER, INVALID, UNKNOWN
+
+NEED_A_WIDTH = "feret_min_um", "feret_min_px", "aspect", "fibre_length_um", "fibre_width_um", "volume_estimate_um3"
 
 
 class Ballot:
@@ -76,6 +79,8 @@ class Ballot:
         def share(flag: Quality) -> np.ndarray:
             return np.bincount(owner, pixels.quality.ravel()[where] & flag.value > 0) / shapes.pixels
 
+        beside_gap = ndimage.maximum_filter(self._map.spectrum_number[box] < 0, 3)[alone[box] > 0]
+        points, cut = self._map.separate_points, shapes.touches_edge | (np.bincount(owner, beside_gap) > 0)
         in_um = {
             "area_um2": shapes.area,
             "diameter_um": diameter,
@@ -95,13 +100,16 @@ class Ballot:
             "column": column,
             "stage_x_um": nothing if stage is None else stage[row, column, 0],
             "stage_y_um": nothing if stage is None else stage[row, column, 1],
-            "touches_edge": shapes.touches_edge & (not self._map.separate_points),
+            "touches_edge": cut & (not points),
             "noisy_share": share(Quality.NOISY),
             "saturated_share": share(Quality.SATURATED),
             "aspect": shapes.feret_max / shapes.feret_min,
             "shape": np.where(shapes.fibre, FIBRE, FRAGMENT),
         }
         columns |= in_um | in_pixels | dict.fromkeys(in_pixels if size else in_um, nothing)
+        if points or 1 in self.particle_id.shape:
+            columns |= dict.fromkeys([*NEED_A_WIDTH, *(in_pixels if points else ())], nothing)
+            columns["shape"] = np.full(len(numbers), "")
         rows = zip(*(values.tolist() for values in columns.values()), strict=True)
         return {row[0]: dict(zip(columns, row, strict=True)) for row in rows}
 

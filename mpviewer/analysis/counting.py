@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mpviewer.analysis.filters import MappedFilter
-from mpviewer.analysis.particles import FIBRE
+from mpviewer.analysis.particles import FIBRE, FRAGMENT
 from mpviewer.analysis.result import Analysis
 from mpviewer.analysis.sample import Sample
 from mpviewer.analysis.size_classes import SizeClasses
@@ -22,7 +22,8 @@ class Row:
 
     name: str
     count: int
-    by_size: tuple[int, ...]
+    by_size: tuple[int, ...]  # empty for separate points, which have no size
+    fragments: int
     fibres: int
     mass_estimate_ug: float | None  # of the particles counted; None if that of any is not known
     on_filter: Estimate | None
@@ -55,6 +56,9 @@ class Census:
             if each.map.path in seen:
                 raise InputError("is listed twice among the sample's maps, blanks and control", each.map.path)
             seen.add(each.map.path)
+            if each.map.separate_points != self.filter.of_points:
+                points = each if each.map.separate_points else self.analyses[0]
+                raise InputError("holds separate points, so it cannot be counted with maps of an area", points.map.path)
             if bool(each.map.pixel_size_um) != bool(self.analyses[0].map.pixel_size_um):
                 without = self.analyses[0] if each.map.pixel_size_um else each
                 raise InputError("has no pixel size, so it cannot be counted with maps that do", without.map.path)
@@ -75,7 +79,7 @@ class Census:
     @property
     def analyses(self) -> tuple[Analysis, ...]:
         """Of the sample, its blanks and its control."""
-        return tuple(analysis for each in self.filters for analysis in each.maps)
+        return tuple(analysis for each in self.filters for analysis in each.given)
 
     @cached_property
     def materials(self) -> dict[str, Material]:
@@ -108,7 +112,8 @@ class Census:
         return Row(
             name=name,
             count=len(particles),
-            by_size=self.sizes.histogram(particles),
+            by_size=() if self.filter.of_points else self.sizes.histogram(particles),
+            fragments=sum(particle.shape == FRAGMENT for particle in particles),
             fibres=sum(particle.shape == FIBRE for particle in particles),
             mass_estimate_ug=mass,
             on_filter=counted.times(1 / self.share) if self.share else None,

@@ -6,15 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
+from mpviewer.analysis.overlap import Overlap, ground
 from mpviewer.analysis.particles import Particle
 from mpviewer.analysis.result import Analysis
 from mpviewer.analysis.sample import Sample
-from mpviewer.materials import INVALID
 
 
-def _area(analysis: Analysis, where: np.ndarray | None) -> float:
-    measured = analysis.pixels.best_match != analysis.pixels.index(INVALID)
-    count = np.count_nonzero(measured if where is None else measured & where)
+def _area(analysis: Analysis, where: np.ndarray) -> float:
+    count = np.count_nonzero(where)
+    if analysis.map.separate_points:  # more points mean more particles, not more filter, so each map counts as one
+        return count / max(1, int(np.count_nonzero(ground(analysis, whole=True))))
     return float(count * math.prod(analysis.map.pixel_size_um or (1,)))
 
 
@@ -22,7 +23,25 @@ def _area(analysis: Analysis, where: np.ndarray | None) -> float:
 class MappedFilter:
     """The first map carries the sample's details. Areas are in µm², or in pixels without a pixel size."""
 
-    maps: tuple[Analysis, ...]
+    given: tuple[Analysis, ...]
+
+    @cached_property
+    def _overlap(self) -> Overlap:
+        return Overlap(self.given)
+
+    @property
+    def maps(self) -> tuple[Analysis, ...]:
+        """What lies on several of them is counted on one."""
+        return self._overlap.maps
+
+    @property
+    def placed(self) -> bool:
+        """Whether stage positions tell where all the maps lie."""
+        return self._overlap.placed
+
+    @property
+    def of_points(self) -> bool:
+        return self.given[0].map.separate_points
 
     @property
     def sample(self) -> Sample:
@@ -45,20 +64,29 @@ class MappedFilter:
     @cached_property
     def counted_area(self) -> float:
         """Within the regions that the analyst drew."""
-        return sum(_area(each, each.region) for each in self.maps)
+        return self._area_of(self.given, whole=False)
 
+    @property
+    def shared_area(self) -> float:
+        """What a plain sum of the maps would add to `counted_area`."""
+        return sum(_area(each, ground(each)) for each in self.given) - self.counted_area
+
+    def _area_of(self, maps: tuple[Analysis, ...], whole: bool) -> float:
+        return sum(_area(each, self._overlap.own_ground(index, whole)) for index, each in enumerate(maps))
+
+    @cached_property
     def whole_area(self) -> float | None:
         """Of the filter, if the sample's details tell it."""
         if self.sample.mapped_share:
-            meant = self.maps if self.sample.share_of_all_maps else self.maps[:1]
-            return sum(_area(each, None) for each in meant) / self.sample.mapped_share
+            meant = self.given if self.sample.share_of_all_maps else self.given[:1]
+            return self._area_of(meant, whole=True) / self.sample.mapped_share
         if self.sample.filter_diameter_mm and self.pixel_size_um:
             return math.pi * (500 * self.sample.filter_diameter_mm) ** 2
         return None
 
     def share(self, like: "MappedFilter | None" = None) -> float | None:
         """Of the filter that was counted. A filter whose size is not given is as large as the one it is `like`."""
-        whole = self.whole_area() or (like.whole_area() if like else None)
+        whole = self.whole_area or (like.whole_area if like else None)
         return min(1.0, self.counted_area / whole) if whole else None
 
     def scale_to(self, other: "MappedFilter") -> float:

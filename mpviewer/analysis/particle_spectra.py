@@ -32,7 +32,8 @@ def _typical(spectra: np.ndarray, shares: Sequence[float] = (0.5,)) -> np.ndarra
     if len(spectra := with_gaps(spectra)) == 1:
         return spectra.repeat(len(shares), 0)
     level = _quantiles(spectra.T, [0.5]).T
-    return _quantiles(spectra - level, shares) + _quantiles(level, [0.5])
+    typical = _quantiles(spectra - level, shares) + _quantiles(level, [0.5])
+    return np.where(spectra.any(0), typical, 0)  # zeros that pad the axis must stay zeros, to be known as gaps
 
 
 def _inner_pixels(analysis: Analysis, numbers: Sequence[int]) -> list[np.ndarray]:

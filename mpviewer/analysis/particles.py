@@ -23,7 +23,7 @@ FIBRE, FRAGMENT = "fibre", "fragment"
 
 @dataclass(frozen=True, slots=True)
 class Particle:
-    """Sizes are in µm, or else in pixels where the map has no pixel size; the others are None."""
+    """Sizes are in µm, or else in pixels where the map has no pixel size; the others are None. A point has none."""
 
     id: int
     material: str  # the analyst's answer where there is one, else the model's
@@ -45,8 +45,8 @@ class Particle:
     touches_edge: bool
     noisy_share: float
     saturated_share: float
-    aspect: float  # Feret max over Feret min
-    shape: str  # FIBRE or FRAGMENT
+    aspect: float | None  # Feret max over Feret min
+    shape: str  # FIBRE or FRAGMENT; empty where the map shows no width
     fibre_length_um: float | None
     fibre_width_um: float | None
     volume_estimate_um3: float | None

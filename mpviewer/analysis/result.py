@@ -45,6 +45,7 @@ class Analysis:
     adapted_from: str = ""  # the SHA-256 of the model that `classify --adapt` began with
     set_by_analyst: bool = False  # its settings were chosen in the window, so `classify` cannot make it again
     review: Review = field(default_factory=Review, repr=False)  # set it through `with_review`
+    counted_elsewhere: frozenset[int] = frozenset()  # in a sum of maps, the particles that another map answers for
     # Each marked particle with what it was made from. Copies share it, so an edit builds only what it changes.
     _built: dict[int, tuple[Particle, Mark, Particle]] = field(default_factory=dict, repr=False)
 
@@ -127,13 +128,21 @@ class Analysis:
         return self.region is None or bool(self.region[particle.row, particle.column])
 
     @cached_property
+    def _answered_for(self) -> list[Particle]:
+        return [each for each in self.all_particles if self.in_region(each) and each.id not in self.counted_elsewhere]
+
+    @cached_property
     def particles(self) -> tuple[Particle, ...]:
         """Those that are counted, in the order of their numbers."""
-        return tuple(each for each in self.all_particles if each.status is not Status.EXCLUDED and self.in_region(each))
+        return tuple(each for each in self._answered_for if each.status is not Status.EXCLUDED)
 
     @property
     def excluded(self) -> tuple[Particle, ...]:
-        return tuple(each for each in self.all_particles if each.status is Status.EXCLUDED and self.in_region(each))
+        return tuple(each for each in self._answered_for if each.status is Status.EXCLUDED)
+
+    @property
+    def uncounted(self) -> tuple[Particle, ...]:
+        return *self.excluded, *self.outside, *map(self.particle, sorted(self.counted_elsewhere))
 
     @property
     def outside(self) -> tuple[Particle, ...]:

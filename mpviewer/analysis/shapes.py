@@ -10,6 +10,7 @@ from mpviewer.analysis.fibres import skeleton_length
 DIRECTIONS, REFINEMENTS = 60, 8
 FIBRE_RATIO = 3  # of length to width
 COMPACT = 0.5  # of the square on Feret max, which a disc fills to 0.79; what fills more is no fibre, however it curls
+STRAIGHT = 0.9  # of the rectangle with the same moments, which a bar fills to 1, a wedge to 0.87 and an arc to less
 HEIGHT_TO_WIDTH = 0.67  # of a fragment, which lies on its flattest side
 
 
@@ -82,6 +83,14 @@ def _calipers(particle_id: np.ndarray, width: float, height: float) -> tuple[np.
     return widths.max(0), caliper(angle)
 
 
+def _like_a_bar(owner: np.ndarray, across: np.ndarray, down: np.ndarray, size: tuple[float, float]) -> np.ndarray:
+    """The length and width of the rectangle with each particle's second moments. Places are from its centre."""
+    x, y = across * size[0], down * size[1]
+    xx, yy, xy = (np.bincount(owner, product) / np.bincount(owner) for product in (x * x, y * y, x * y))
+    xx, yy = xx + size[0] ** 2 / 12, yy + size[1] ** 2 / 12  # a pixel is no point
+    return np.sqrt(6 * (xx + yy + np.outer([1, -1], np.hypot(xx - yy, 2 * xy))))
+
+
 def measure(particle_id: np.ndarray, depths: np.ndarray, pixel_size: tuple[float, float]) -> Shapes:
     """`particle_id` is (rows, columns), numbered from 1 without gaps; `pixel_size` is width and height.
 
@@ -90,15 +99,19 @@ def measure(particle_id: np.ndarray, depths: np.ndarray, pixel_size: tuple[float
     row, column = np.nonzero(particle_id)
     owner = particle_id[row, column] - 1
     pixels = np.bincount(owner)
-    off_centre = np.hypot(*(place * pixels[owner] - np.bincount(owner, place)[owner] for place in (row, column)))
-    anchor = np.lexsort((off_centre, -depths[row, column].astype(int), owner))[pixels.cumsum() - pixels]
+    down, across = (place * pixels[owner] - np.bincount(owner, place)[owner] for place in (row, column))
+    anchor = np.lexsort((np.hypot(down, across), -depths[row, column].astype(int), owner))[pixels.cumsum() - pixels]
     on_edge = np.isin(row, (0, len(particle_id) - 1)) | np.isin(column, (0, particle_id.shape[1] - 1))
     feret_max, feret_min = _calipers(particle_id, *pixel_size)
     area = pixels * float(pixel_size[0]) * pixel_size[1]
     slender, length = np.flatnonzero(area < COMPACT * feret_max**2), np.zeros(len(area))
     along, thickness = skeleton_length(particle_id, slender + 1, area[slender], pixel_size)
-    # Its mean width alone would make a fibre of a wedge.
-    length[slender] = along * (along > FIBRE_RATIO * np.maximum(area[slender] / along, thickness) * (1 + 1e-9))
+    long, wide = _like_a_bar(owner, across / pixels[owner], down / pixels[owner], pixel_size)[:, slender]
+    straight = area[slender] > STRAIGHT * long * wide
+    # A short skeleton follows the steps of the pixels, and moments do not. Mean width would make a fibre of a wedge.
+    ratio = np.where(straight, long / wide, along / np.maximum(area[slender] / along, thickness))
+    along = np.maximum(along, straight * np.sqrt(area[slender] * ratio))
+    length[slender] = along * (ratio > FIBRE_RATIO * (1 + 1e-9))
     fibre = length > 0
     length = np.where(fibre, length, feret_max)
     return Shapes(

@@ -15,8 +15,8 @@ import mpviewer
 from mpviewer.analysis.result import Settings
 from mpviewer.cli import options
 from mpviewer.errors import InputError
-from mpviewer.export import batch
-from mpviewer.export.classifying import Job, Outcome, process
+from mpviewer.export import batch, overview
+from mpviewer.export.classifying import Job, Outcome, in_turns, process
 from mpviewer.files import is_among
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.model.file import read_model_file, shipped_model_path, write_model_file
@@ -44,11 +44,14 @@ class Worker:
     def _adapted(
         self, model: "Model", spectral_map: SpectralMap, settings: Settings, path: Path
     ) -> tuple["Model", str]:
-        from mpviewer.training.adaptation import adapt
+        from mpviewer.training.adaptation import TooFewSpectraError, adapt
 
         if self.model and is_among(path, [self.model]):
             raise InputError("is the model to adapt, and would be written over; choose another --out", path)
-        adaptation = adapt(model, [spectral_map], settings=settings, progress=None)
+        try:
+            adaptation = adapt(model, [spectral_map], settings=settings, progress=None)
+        except TooFewSpectraError as error:
+            return model, f"The model was not adapted: {error.cause}."
         if not adaptation.accepted:
             return model, adaptation.verdict
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -130,7 +133,10 @@ def run(args: Namespace) -> int:
     ]
     empty = [Outcome(f"{path}: holds no map", args.out) for path, sources in found.items() if not sources]
     failed, messages, worker = set(), [], Worker(args.model, args.device, args.adapt)
-    for outcome in chain(empty, _on_cluster(args.scheduler, worker, jobs) if args.scheduler else map(worker, jobs)):
+    turns = (
+        _on_cluster(args.scheduler, worker, each) if args.scheduler else map(worker, each) for each in in_turns(jobs)
+    )
+    for outcome in chain(empty, chain.from_iterable(turns)):
         if outcome.failed:
             failed.add(outcome.failed.absolute())
             messages.append(outcome.message)
@@ -139,7 +145,7 @@ def run(args: Namespace) -> int:
             print(outcome.message, flush=True)
     if any(job.placement.folder.is_dir() for job in jobs):
         try:
-            batch.write_overview(args.out.absolute(), failed)
+            overview.write_overview(args.out.absolute(), failed)
         except OSError as error:
             if not any(str(error.strerror) in message for message in messages):  # a full disk is named once
                 raise

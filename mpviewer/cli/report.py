@@ -163,7 +163,7 @@ def _as_json(path: Path, census: "Census") -> dict[str, object]:
         "name": census.filter.name,
         "sample": census.sample.to_json(),
         "share_counted": census.share,
-        "size_classes": [each.label for each in census.sizes.classes],
+        "size_classes": [each.label for each in census.sizes.classes if not census.filter.of_points],
         "size_unit": census.sizes.unit,
         "plastics": asdict(census.plastics),
         "materials": [asdict(row) | {"plastic": census.materials[row.name].plastic} for row in census.rows],

@@ -1,28 +1,23 @@
-"""Many maps into one output folder: where each goes, which are done already, and the tables across them."""
+"""Many maps into one output folder: where each goes, and which are done or reviewed already."""
 
-import csv
 import glob
 import hashlib
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from mpviewer.analysis.result import Analysis, Settings
+from mpviewer.analysis.result import Settings
 from mpviewer.errors import InputError
 from mpviewer.export import results
 from mpviewer.export.analysis_file import NewerFormatError, read_analysis, read_summary
 from mpviewer.export.map_identity import checksum, map_identity, size_and_date
+from mpviewer.export.overview import ALL_PARTICLES, COUNTS
 from mpviewer.export.reporting.class_map import is_class_map
-from mpviewer.export.tables import PARTICLE_COLUMNS, write_csv
 from mpviewer.formats import opening
 from mpviewer.formats.spectral_map import SpectralMap
-from mpviewer.materials import MATERIALS
-
-COUNTS, ALL_PARTICLES = "counts.csv", "all_particles.csv"
 
 
 @dataclass(frozen=True)
@@ -40,14 +35,6 @@ def maps_in(folder: Path) -> list[Path]:
     return sorted(path for path in found if not (path.suffix.lower() == ".hdr" and is_class_map(path)))
 
 
-def _stored_summary(folder: Path) -> dict[str, Any] | None:
-    try:
-        stored = json.loads((folder / results.SUMMARY).read_bytes())
-    except (OSError, ValueError):
-        return None
-    return stored if isinstance(stored, dict) and "mpviewer" in stored else None
-
-
 def is_reviewed(folder: Path) -> bool:
     """Whether the analyst edited its particles or chose its settings. If it is damaged, its summary has the word."""
     try:
@@ -57,13 +44,13 @@ def is_reviewed(folder: Path) -> bool:
     except NewerFormatError:
         raise
     except InputError:
-        stored = _stored_summary(folder) or {}
+        stored = results.summary_in(folder) or {}
     return bool(stored.get("edits") or stored.get("set_by_analyst"))
 
 
 def _belongs_to(folder: Path, source: Path) -> bool:
     """Whether the folder is free, or holds the results of this map, perhaps from before the map was moved."""
-    stored = _stored_summary(folder)
+    stored = results.summary_in(folder)
     if stored is None and (folder / results.SUMMARY).exists():
         return False
     try:
@@ -90,7 +77,9 @@ def place(sources: Iterable[Path], out: Path) -> list[Placement]:
         name = f"{stem}-{hashlib.sha256(bytes(real)).hexdigest()[:8]}"
         if not (out / name).exists():
             earlier = [
-                folder.name for folder in out.glob(f"{glob.escape(stem)}-{'[0-9a-f]' * 8}") if _stored_summary(folder)
+                folder.name
+                for folder in out.glob(f"{glob.escape(stem)}-{'[0-9a-f]' * 8}")
+                if results.summary_in(folder)
             ]
             free = (
                 each for each in (*earlier, stem) if each.casefold() not in taken and _belongs_to(out / each, source)
@@ -103,7 +92,7 @@ def place(sources: Iterable[Path], out: Path) -> list[Placement]:
 
 def is_done(folder: Path, spectral_map: SpectralMap, model_sha256: str, settings: Settings, adapt: bool) -> bool:
     """Whether the folder holds every result for this file, model, settings and version of mpviewer."""
-    stored = _stored_summary(folder)
+    stored = results.summary_in(folder)
     wanted = json.loads(json.dumps([map_identity(spectral_map), vars(settings)]))
     return (
         stored is not None
@@ -114,49 +103,3 @@ def is_done(folder: Path, spectral_map: SpectralMap, model_sha256: str, settings
         and "edits" in stored  # format 1's table has fewer columns
         and all((folder / name).is_file() for name in (results.ANALYSIS, results.PARTICLES, results.IMAGE))
     )
-
-
-def _typed(row: dict[str, str], column: str) -> object:
-    """A negative stage position is a number, and must not be quoted as text that might be a formula."""
-    cell = row.get(column) or ""
-    return float(cell) if cell and column.startswith("stage_") else cell
-
-
-def write_overview(out: Path, failed: Collection[Path]) -> None:
-    """A row for each map, and a row for each particle, over every result in `out` but the `failed` folders."""
-    done = {
-        folder: stored
-        for folder in sorted(out.iterdir())
-        if folder not in failed and (stored := _stored_summary(folder)) and (folder / results.PARTICLES).is_file()
-    }
-    found = {name for stored in done.values() for name in stored["particles_by_material"]}
-    materials = [name for name in MATERIALS if name in found] + sorted(found - MATERIALS.keys())
-
-    def counts() -> Iterator[list[object]]:
-        for folder, stored in done.items():
-            totals = [stored["particles"], stored["plastic_particles"]]
-            by_material = [stored["particles_by_material"].get(name, 0) for name in materials]
-            made = [stored["map"]["simulated"], stored["model"]["name"], stored["settings"]["max_uncertainty"]]
-            made.append(stored.get("edits", 0))
-            yield [folder.name, *totals, *by_material, " ".join(stored["notes"]), stored["map"]["path"], *made]
-
-    def particles() -> Iterator[list[object]]:
-        for folder in done:
-            with (folder / results.PARTICLES).open(encoding="utf-8-sig", newline="") as file:
-                for row in csv.DictReader(file):
-                    yield [folder.name, *(_typed(row, column) for column in PARTICLE_COLUMNS)]
-
-    about = ["notes", "file", "simulated", "model", "max_uncertainty", "edits"]
-    write_csv(out / COUNTS, ["map", "particles", "plastic_particles", *materials, *about], counts())
-    write_csv(out / ALL_PARTICLES, ["map", *PARTICLE_COLUMNS], particles())
-
-
-def refresh_beside(path: Path, analysis: Analysis) -> None:
-    """If an analysis was saved at `path` in a folder of results, the tables there and across folders follow it."""
-    folder, out = path.parent, path.parent.parent
-    if path.name == results.ANALYSIS and _stored_summary(folder):
-        results.write_readable(folder, analysis)
-        if (out / COUNTS).is_file() and (out / ALL_PARTICLES).is_file():
-            with (out / COUNTS).open(encoding="utf-8-sig", errors="replace", newline="") as file:
-                listed = {name for row in csv.reader(file) if row for name in (row[0], row[0].removeprefix("'"))}
-            write_overview(out, [each for each in out.iterdir() if each.name not in listed and each != folder])

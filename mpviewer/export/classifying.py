@@ -14,6 +14,7 @@ from mpviewer.export import batch, results
 from mpviewer.export.analysis_file import open_analysis, read_analysis
 from mpviewer.export.map_identity import check_same
 from mpviewer.formats.spectral_map import SpectralMap
+from mpviewer.model.file import read_model_file
 
 if TYPE_CHECKING:
     from mpviewer.model.classifier import Model
@@ -93,6 +94,16 @@ def _details(folder: Path, spectral_map: SpectralMap) -> Review:
     return earlier.review
 
 
+def _replace_results(folder: Path, analysis: Analysis) -> None:
+    """A model that was adapted for the earlier result goes with it, unless it has made this one too."""
+    earlier = (results.summary_in(folder) or {}).get("model", {})
+    results.write_results(folder, analysis)
+    if earlier.get("adapted_from") and earlier["sha256"] != analysis.model_sha256:
+        with suppress(InputError, FileNotFoundError):
+            if read_model_file(folder / results.MODEL).sha256 == earlier["sha256"]:
+                (folder / results.MODEL).unlink()
+
+
 def _process(job: Job, load_model: Callable[[], "Model"], progress: Progress, adapt: Adapt | None) -> list[str]:
     source, folder = job.placement.source, job.placement.folder
     if not batch.is_reviewed(folder):
@@ -103,7 +114,7 @@ def _process(job: Job, load_model: Callable[[], "Model"], progress: Progress, ad
         analysis = _analysed(job, spectral_map, load_model(), progress, adapt)
         if not batch.is_reviewed(folder):  # someone may have saved there meanwhile
             analysis = analysis.with_review(_details(folder, spectral_map))
-            results.write_results(folder, analysis)
+            _replace_results(folder, analysis)
             return [f"{_found(analysis)} -> {folder}", *analysis.notes, *_report(job, analysis)]
     try:
         analysis = open_analysis(folder / results.ANALYSIS, source)
@@ -123,3 +134,13 @@ def process(job: Job, load_model: Callable[[], "Model"], progress: Progress, ada
         return Outcome(describe(error, source), folder)
     except (MemoryError, RuntimeError) as error:  # as from a GPU's driver
         return Outcome(f"{source}: {error!r}", folder)
+
+
+def in_turns(jobs: list[Job]) -> list[list[Job]]:
+    """A report draws on the sample's blanks, control and further maps, so those must be done before it is begun."""
+    named: set[Path] = set()
+    for job in (job for job in jobs if job.report):
+        with suppress(InputError, OSError):
+            named.update(map(Path, read_analysis(job.placement.folder / results.ANALYSIS).sample.paths))
+    first = [job for job in jobs if (job.placement.folder / results.ANALYSIS).resolve() in named]
+    return [first, [job for job in jobs if job not in first]] if first else [jobs]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mpviewer.analysis.counting import Census
 from mpviewer.analysis.result import Analysis
-from mpviewer.export.reporting.class_map import write_class_map
+from mpviewer.export.reporting.class_map import is_class_map, write_class_map
 from mpviewer.export.reporting.gallery import MOST_PARTICLES
 from mpviewer.export.reporting.open_specy import write_particle_spectra
 from mpviewer.export.reporting.pdf import write_pdf, write_samples_pdf
@@ -16,15 +16,29 @@ PDF, WORKBOOK, CLASS_MAP, SPECTRA = REPORT_FILES = "report.pdf", "report.xlsx", 
 SAMPLES_PDF, SAMPLES_WORKBOOK = "samples.pdf", "samples.xlsx"
 
 
+def _of_map(path: Path, number: int) -> Path:
+    return path.with_stem(f"{path.stem}-{number}") if number > 1 else path
+
+
+def _remove_from(folder: Path, number: int) -> None:
+    """What an earlier report wrote of maps that are no longer in the sum."""
+    while is_class_map(header := _of_map(folder / CLASS_MAP, number)):
+        for path in (_of_map(folder / SPECTRA, number), header.with_suffix(".img"), header):
+            path.unlink(missing_ok=True)
+        number += 1
+
+
 def write_report(folder: Path, analysis: Analysis, gallery: int = MOST_PARTICLES) -> Census:
-    """Returns its numbers. The class map and the spectra are of this map alone, and the spectra need its file."""
+    """Returns its numbers. Each map of a sum has its class map and, if its file is there, its spectra."""
     census = census_of(analysis, read_with_spectra)
     folder.mkdir(parents=True, exist_ok=True)
     write_pdf(folder / PDF, census, gallery)
     write_workbook(folder / WORKBOOK, census)
-    write_class_map(folder / CLASS_MAP, analysis)
-    if analysis.has_spectra:
-        write_particle_spectra(folder / SPECTRA, analysis)
+    for number, each in enumerate(census.filter.maps, 1):
+        write_class_map(_of_map(folder / CLASS_MAP, number), each)
+        if each.has_spectra:
+            write_particle_spectra(_of_map(folder / SPECTRA, number), each)
+    _remove_from(folder, len(census.filter.maps) + 1)
     return census
 
 

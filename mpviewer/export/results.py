@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from mpviewer.analysis.result import Analysis
 from mpviewer.errors import InputError
@@ -15,6 +16,14 @@ from mpviewer.formats.picture import has_picture
 
 SUMMARY, PARTICLES, ANALYSIS, IMAGE = "summary.json", "particles.csv", "analysis.h5", "map.png"
 MODEL, PHOTOGRAPH = "model.safetensors", "microscope.png"
+
+
+def summary_in(folder: Path) -> dict[str, Any] | None:
+    try:
+        stored = json.loads((folder / SUMMARY).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return stored if isinstance(stored, dict) and "mpviewer" in stored else None
 
 
 def write_readable(folder: Path, analysis: Analysis) -> None:

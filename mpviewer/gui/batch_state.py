@@ -136,7 +136,7 @@ class BatchState(QObject):
             self.refresh()
 
         def work(job: Job) -> None:
-            from mpviewer.export import batch
+            from mpviewer.export import batch, overview
 
             if not (sources := batch.maps_in(maps)):
                 raise InputError("holds no map", maps)
@@ -146,7 +146,7 @@ class BatchState(QObject):
                 job.report(partial(note, outcome.message if outcome.failed else ""))
             if out.is_dir():
                 _hand_down_blanks(out, who)
-                batch.write_overview(out, failed)
+                overview.write_overview(out, failed)
 
         self._workspace.working.start(work, lambda _: self.refresh())
 

@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from mpviewer.gui.axes import style_axes
 from mpviewer.gui.theme import configured, plain_label
 
 if TYPE_CHECKING:
@@ -39,15 +40,11 @@ class ChartView(QWidget):
         super().changeEvent(event)
 
     def show_chart(self, chart: "Chart | None") -> None:
-        self.chart, plot, palette = chart, self.plot, self.palette()
+        self.chart, plot = chart, self.plot
         plot.clear()
-        plot.setBackground(palette.base().color())
+        style_axes(plot, self.palette())
         for side in ("left", "bottom"):
             plot.showAxis(side, chart is not None)
-            axis = plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.setPen(palette.mid().color())
-            axis.setTextPen(palette.text().color())
         key = [
             f'<nobr><font color="{each.colour}">■</font> {html.escape(each.title)}</nobr>'
             for each in (chart.series if chart else ())

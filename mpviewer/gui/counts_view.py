@@ -91,3 +91,4 @@ class CountsView(SideWindow):
             self.tables.show_tables(counted.tables, counted.remarks)
             for view, chart in zip(self.charts, counted.charts, strict=True):
                 view.show_chart(chart)
+                view.setVisible(chart is not None)

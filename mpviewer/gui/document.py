@@ -82,7 +82,7 @@ class Document(QObject):
 
         def work(job: Job) -> None:
             from mpviewer.export.analysis_file import write_analysis
-            from mpviewer.export.batch import refresh_beside
+            from mpviewer.export.overview import refresh_beside
 
             _check_target(path, None if chosen else written.get(path))
             write_analysis(path, analysis)

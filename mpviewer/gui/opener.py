@@ -45,7 +45,7 @@ class Opener(QObject):
         if path.suffix.lower() == SUFFIX:
             self._open_saved(path, partial(self._workspace.take_analysis, saved=True))
         else:
-            self._start(work, lambda found: found and self._workspace.take_map(found))
+            self._start(work, lambda found: self._workspace.take_map(found) if found else None)
 
     def open_demo(self) -> None:
         self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="mpviewer-", ignore_cleanup_errors=True)

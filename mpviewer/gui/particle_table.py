@@ -195,8 +195,11 @@ class ParticleTable(QWidget):
         self.material.blockSignals(False)
         sized = bool(spectral_map and spectral_map.pixel_size_um)
         self.smallest.setSuffix(" µm" if sized else " pixels")
+        points = bool(spectral_map and spectral_map.separate_points)
+        self.smallest.setEnabled(not points)
+        empty = (" px", " µ", "Shape", "Pixels") if points else (" px",) if sized else (" µ",)
         for number, column in enumerate(COLUMNS):
-            self.view.setColumnHidden(number, (" px" if sized else " µ") in column.title)
+            self.view.setColumnHidden(number, any(word in column.title for word in empty))
         self._fill()
 
     def _fill(self) -> None:

@@ -106,3 +106,5 @@ class ReportMenu(QObject):
         """All its files, of the analysis as it stands."""
         if analysis := self._workspace.analysis:
             self._workspace.export(folder, partial(_write_all, folder, analysis))
+        else:
+            self._workspace.failed.emit(InputError("was not written, because the map is not classified yet", folder))

@@ -140,7 +140,7 @@ class SampleDialog(QDialog):
         self.other_maps = PathList("Another map of this filter", self._sample.other_maps, start)
         self.blanks = PathList("A blank", self._sample.blanks, start)
         form.addRow("More of this &filter", self.other_maps)
-        form.addRow("", _hint("Their counts and areas are added to this map's."))
+        form.addRow("", _hint("Their counts and areas are added to this map's, and an overlap is counted once."))
         form.addRow("&Blanks", self.blanks)
         form.addRow("", _hint("They give detection limits. Nothing is subtracted."))
         form.addRow(_hint(f"Choose a saved analysis, or a map to classify into a folder '{RESULTS}' beside it."))

@@ -180,3 +180,9 @@ def test_a_particles_spectra_are_of_its_inside_and_of_the_filter_round_it(analys
     inside, paper = np.median(cube[19:24, 36:41], (0, 1)), np.median(cube[12:14, 30:46], (0, 1))
     assert np.corrcoef(median, inside)[0, 1] > 0.995 > np.corrcoef(median, paper)[0, 1]
     assert np.corrcoef(nearby_filter(analysis, 2), paper)[0, 1] > 0.995
+
+
+def test_a_particle_beside_ground_that_was_not_measured_is_cut(small_map):
+    stopped = replace(small_map, spectrum_number=np.where(box(0, 0, 10, 50), -1, small_map.spectrum_number))
+    analysis = made_up(stopped, ("PE", box(10, 5, 12, 7), 0), ("PE", box(11, 15, 13, 17), 0))
+    assert [each.touches_edge for each in analysis.particles] == [True, False]

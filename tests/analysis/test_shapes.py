@@ -60,7 +60,7 @@ def test_a_long_bar_is_a_cylinder_of_its_length_at_any_angle(pixel_size):
 
 
 @PIXELS
-@pytest.mark.parametrize(("length", "fibre"), [(200, False), (400, True)])
+@pytest.mark.parametrize(("length", "fibre"), [(200, False), (270, False), (330, True), (400, True)])
 def test_a_fibre_is_over_three_times_as_long_as_wide(pixel_size, length, fibre):
     assert [bar(pixel_size, length, 100, angle).fibre.item() for angle in ANGLES] == [fibre] * len(ANGLES)
 

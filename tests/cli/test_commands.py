@@ -228,7 +228,12 @@ def test_adapt_keeps_its_model_and_verdict_and_is_part_of_being_done(run, small_
     analysis, written = open_analysis(tmp_path / "out/two/analysis.h5"), tmp_path / "out/two/model.safetensors"
     assert (analysis.notes[-1], written.exists()) == ("The verdict.", accepted)
     assert analysis.model_sha256 == read_model_file(written if accepted else shipped_model_path()).sha256
-    assert not skipped()
+    assert not skipped() and not written.exists()
+
+
+def test_a_map_with_too_little_to_adapt_to_is_classified_all_the_same(run, cube, tmp_path):
+    assert run("classify", map_of(tmp_path / "a.map", cube[:2, 20:23]).path, "--out", "out", "--adapt")[0] == 0
+    assert "not adapted" in open_analysis(tmp_path / "out/a/analysis.h5").notes[-1]
 
 
 @pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS])
@@ -266,3 +271,12 @@ def test_saving_details_keeps_the_way_to_a_map_that_moved_with_its_results(run, 
     (tmp_path / "lab").rename(tmp_path / "archive")
     run("report", "archive/out", "--amount", "2L", "--save", "--no-files")
     assert open_analysis("archive/out/a/analysis.h5").map.path == tmp_path.resolve() / "archive/a.map"
+
+
+def test_a_blank_is_classified_again_before_the_report_that_draws_on_it(run, cube, tmp_path):
+    maps = [map_of(tmp_path / f"{name}.map", cube).path for name in ("a", "rinse")]
+    run("classify", *maps, "--out", "out")
+    run("report", "out/a", "--blank", "out/rinse", "--save", "--no-files")
+    assert run("classify", *maps, "--out", "out", "--max-uncertainty", 0, "--report")[0] == 0
+    on_blanks = openpyxl.load_workbook(tmp_path / "out/a/report.xlsx")["On blanks"]
+    assert [row[1] for row in on_blanks.values] == ["material", "unknown", "unknown"]

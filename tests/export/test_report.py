@@ -9,26 +9,32 @@ import numpy as np
 import openpyxl
 import pytest
 import spectral
+from helpers import map_of, write_envi
 from PIL import Image
-from report_helpers import AXIS, analysed, needs, pdf_text, saved, squares, with_details
-from review_helpers import box
+from report_helpers import AXIS, analysed, changed_map, needs, on_stage, pdf_text, saved, squares, with_details
+from review_helpers import box, made_up
 
+import mpviewer
 from mpviewer.analysis import edits
 from mpviewer.analysis.statistics import Estimate
 from mpviewer.errors import InputError
-from mpviewer.export import batch
+from mpviewer.export import batch, overview, report, results
+from mpviewer.export.analysis_file import open_analysis, read_analysis, write_analysis
 from mpviewer.export.fonts import without_font
 from mpviewer.export.report import census_of, write_comparison, write_report
-from mpviewer.export.reporting import across_samples, charts, words
+from mpviewer.export.reporting import across_samples, charts
 from mpviewer.export.reporting.class_map import write_class_map
 from mpviewer.export.reporting.gallery import choose
 from mpviewer.export.reporting.open_specy import write_particle_spectra
 from mpviewer.export.reporting.pdf import write_pdf
 from mpviewer.export.reporting.sheets import ACROSS, LEFT, Sheets, width_of, wrapped
+from mpviewer.export.reporting.sources import samples_among
 from mpviewer.export.reporting.table import text
 from mpviewer.export.reporting.workbook import write_workbook
+from mpviewer.export.reviewed_library import write_library
+from mpviewer.formats.labelled_table import read_labelled_table
 from mpviewer.formats.units import Unit
-from mpviewer.materials import PLASTICS
+from mpviewer.materials import PLASTICS, Material
 
 HOSTILE = ["=1+1", "{=1+1}", "@SUM(A1)", "<r><t>bold</t></r>", "https://example.org", "$\\alpha^2$ <b>x</b>", "007"]
 
@@ -195,18 +201,93 @@ def test_a_missing_blank_stops_the_report(reported, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_unlike_maps_and_overlapping_ones_are_remarked_on(tmp_path):
-    def on_stage(name, x):
-        analysis = analysed(tmp_path, name, squares(PE=1))
-        stage = 25.0 * np.indices((30, 50)).T.swapaxes(0, 1)[..., ::-1] + (x, 0)
-        return replace(analysis, map=replace(analysis.map, stage_um=stage))
+def test_every_file_covers_every_map_of_a_sum_and_counts_the_overlap_once(tmp_path, monkeypatch):
+    second = analysed(tmp_path, "b", [("PE", box(1, 1, 3, 3), 0.1), ("PS", box(9, 30, 11, 32), 0.1)])
+    monkeypatch.setattr(report, "read_with_spectra", lambda _: on_stage(second, 1000).with_max_uncertainty(0.3))
+    first = on_stage(analysed(tmp_path, "a", [("PE", box(1, 41, 3, 43), 0.1)]), 0)
+    write_report(out := tmp_path / "out", with_details(first, other_maps=("b.h5",)))
+    printed, book = pdf_text(out / "report.pdf"), sheets(out / "report.xlsx")
+    for wanted in ("All plastics 2 (", "1.69 mm²", "share 0.188 mm²", "leaves out 1 particle", "another strictness"):
+        assert wanted in printed
+    assert [(row[1], row[-1]) for row in book["Particles"][1:]] == [("PE", "a.hdr"), ("PS", "b.hdr")]
+    assert [(row[1], row[-1]) for row in book["Not counted"][1:]] == [("PE", "b.hdr")]
+    assert (out / "spectra-2.csv").read_text("utf-8-sig").splitlines()[0] == "wavenumber,2 PS absorbance"
+    image = spectral.open_image(str(out / "classes-2.hdr"))
+    assert [image.metadata["class names"][image[row, column, 0]] for row, column in ((1, 1), (9, 30))] == [
+        "Unclassified",
+        "PS",
+    ]
+    del image
+    write_report(out, first)
+    assert not list(out.glob("*-2.*"))
 
-    def remarks(other):
-        first = with_details(on_stage("a", 0), other_maps=("b",))
-        return " ".join(words.remarks(census_of(first, lambda _: other)))
 
-    assert "overlap" in remarks(on_stage("b", 1225)) and "overlap" not in remarks(on_stage("b", 1250))
-    assert "b.hdr has another strictness" in remarks(on_stage("b", 1250).with_max_uncertainty(0.3))
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_further_maps_own_further_maps_are_counted_in_the_sum(tmp_path, order):
+    c = saved(tmp_path, "c", squares(PE=4))
+    b = saved(tmp_path, "b", squares(PE=2), other_maps=(c,))
+    a = saved(tmp_path, "a", squares(PE=1), other_maps=(b,))
+    samples = samples_among({Path(path): read_analysis(path) for path in (a, b, c)[::order]})
+    assert [census_of(each).plastics.count for each in samples.values()] == [7]
+
+
+def test_separate_points_are_counted_without_sizes_and_their_blank_is_not_scaled_by_its_points(tmp_path):
+    def points(name, count):
+        found = analysed(tmp_path, name, [("PE", box(0, n, 1, n + 1), 0.1) for n in range(count)], pixel_um=None)
+        measured = box(0, 0, 1, count)
+        found.pixels.best_match[~measured] = found.pixels.index("invalid")
+        return changed_map(found, separate_points=True, spectrum_number=np.where(measured, 0, -1))
+
+    write_analysis(tmp_path / "blank.h5", points("blank", 2))
+    (tmp_path / "blank.hdr").unlink()  # the file is of an area
+    census = write_report(tmp_path, with_details(points("aimed", 40), blanks=(str(tmp_path / "blank.h5"),)))
+    write_comparison(tmp_path, [census, census])
+    assert (census.plastics.count, census.plastics.blank.mean) == (40, 2)
+    assert {(each.shape, each.aspect, each.feret_max_px) for each in census.filter.particles} == {("", None, None)}
+    printed = pdf_text(tmp_path / "report.pdf") + pdf_text(tmp_path / "samples.pdf")
+    assert "40 separate points" in printed
+    assert [word for word in ("fragment", "by size", "in pixels", "one pixel") if word in printed.lower()] == []
+    with pytest.raises(InputError, match="holds separate points"):
+        census_of(analysed(tmp_path, "area", [], pixel_um=None, blanks=(str(tmp_path / "blank.h5"),)))
+
+
+def test_a_map_of_one_line_gives_no_shape_or_mass(cube, model, tmp_path):
+    analysis = mpviewer.analyse(map_of(tmp_path / "line.map", cube[7:8]), model)
+    [particle] = analysis.particles
+    assert (particle.feret_max_um, particle.shape, particle.mass_estimate_ug) == (pytest.approx(225), "", None)
+    write_report(tmp_path, analysis)
+    printed = pdf_text(tmp_path / "report.pdf")
+    assert "shows no width" in printed and "Shape and mass" not in printed
+
+
+def test_zeros_that_pad_the_axis_are_gaps_in_the_spectra(tmp_path):
+    analysis = analysed(tmp_path, "padded", squares(PE=20))
+    cube = np.random.default_rng(0).random((30, 50, len(AXIS))) * (AXIS > 1100)
+    padded = mpviewer.open_map(write_envi(tmp_path / "p.hdr", cube, AXIS))
+    write_particle_spectra(tmp_path / "s.csv", replace(analysis, map=replace(padded, padding=AXIS < 1100)))
+    _, *rows = csv.reader((tmp_path / "s.csv").read_text("utf-8-sig").splitlines())
+    assert [row.count("") for row in rows[:3]] == [20, 20, 0]
+
+
+def test_a_labs_own_material_stays_text_through_a_save_and_in_every_file(small_map, tmp_path):
+    name = "=1+1 <b>$x$ 树脂"
+    needs(not without_font(name), "a font for Chinese")
+    analysis = made_up(small_map, *squares(PE=2), own=[Material(name, name, True, "#123456")])
+    analysis = with_details(analysis, spiked=((name, 2),))
+    results.write_results(out := tmp_path / "out/own", edits.relabel(analysis, [1], name))
+    overview.write_overview(out.parent, [])
+    write_comparison(out, [write_report(out, reopened := open_analysis(out / results.ANALYSIS))])
+    write_library(out / "library.csv", reopened)
+    assert reopened.particle_counts() == {"PE": 1, name: 1}
+    assert pdf_text(out / "report.pdf").count(name) > 5 and name in pdf_text(out / "samples.pdf")
+    for path in out.glob("*.xlsx"):
+        cells = [cell for sheet in openpyxl.load_workbook(path) for row in sheet.rows for cell in row]
+        assert {cell.data_type for cell in cells if cell.value == name} == {"s"}
+    for path in out.parent.rglob("*.csv"):
+        cells = [cell for row in csv.reader(path.read_text("utf-8-sig").splitlines()) for cell in row if name in cell]
+        assert cells and not any(cell.startswith("=") for cell in cells)
+    assert name in (out / "classes.hdr").read_text("utf-8")
+    assert read_labelled_table(out / "library.csv", Unit("absorbance")).label.tolist() == [name]
 
 
 def test_samples_are_compared_by_concentration_only_when_all_have_one_in_one_unit(tmp_path):

@@ -181,3 +181,10 @@ def test_the_views_fit_a_small_screen(opened, counts, batch):
     opened.commands.actions["Sample details"].trigger()
     for view in (counts, batch, dialog(opened, SampleDialog)):
         assert view.minimumSizeHint().width() <= 1340 and view.minimumSizeHint().height() <= 700
+
+
+def test_a_report_asked_for_while_the_map_is_classified_is_refused_aloud(opened, settle, tmp_path):
+    opened.workspace.classify()
+    opened.report_menu.save_report(tmp_path / "report")
+    settle()
+    assert "not classified yet" in dialog(opened, QMessageBox).text() and not (tmp_path / "report").exists()

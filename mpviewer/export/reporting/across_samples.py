@@ -57,7 +57,8 @@ def tables(censuses: Sequence[Census]) -> list[Table]:
     if polymers:
         lines = [Line((name, *(_count(each, polymer) for polymer in polymers))) for name, each in named]
         made.append(Table("Polymers counted", ("Sample", *map(class_title, polymers)), lines))
-    if len({(each.sizes.title, each.sizes.edges) for each in censuses}) == 1:
+    alike = len({(each.sizes.title, each.sizes.edges) for each in censuses}) == 1
+    if alike and not any(each.filter.of_points for each in censuses):
         sizes = max((each.sizes for each in censuses), key=lambda each: each.reliable)
         lines = [Line((name, *each.sizes.resolved(each.plastics.by_size))) for name, each in named]
         header = "Sample", *(each.label for each in sizes.classes)

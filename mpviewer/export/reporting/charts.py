@@ -89,7 +89,9 @@ class Chart:
         return [step * number for number in range(1 + int(self.top / step))]
 
 
-def by_size(census: Census) -> Chart:
+def by_size(census: Census) -> Chart | None:
+    if census.filter.of_points:
+        return None
     rows, classes = [row for row in (*census.polymers, census.unknown) if row.count], census.sizes.classes
     return Chart(
         "Polymer by size class",

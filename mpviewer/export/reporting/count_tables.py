@@ -50,7 +50,7 @@ def by_size(census: Census) -> Table:
 
 def shape_and_mass(census: Census) -> Table:
     def cells(row: Row) -> tuple[Cell, ...]:
-        return row.count - row.fibres, row.fibres, row.mass_estimate_ug, row.mass_concentration_estimate
+        return row.fragments, row.fibres, row.mass_estimate_ug, row.mass_concentration_estimate
 
     header = "Material", "Fragments", "Fibres", "Estimated mass, µg", f"Estimated µg per {census.sample.amount_unit}"
     notes = ["A fibre is over three times as long as it is wide."]
@@ -100,5 +100,13 @@ def recovery(census: Census) -> Table:
 
 
 def tables(census: Census) -> list[Table]:
-    wanted = (counts, True), (blanks, census.blanks), (recovery, census.sample.spiked), (by_size, True)
-    return [*(make(census) for make, needed in wanted if needed), shape_and_mass(census)]
+    sized = not census.filter.of_points
+    shaped = sized and any(min(each.map.shape[:2]) > 1 for each in census.filter.maps)
+    wanted = {
+        counts: True,
+        blanks: census.blanks,
+        recovery: census.sample.spiked,
+        by_size: sized,
+        shape_and_mass: shaped,
+    }
+    return [make(census) for make, needed in wanted.items() if needed]

@@ -14,7 +14,6 @@ from mpviewer.export.annotations import outlines
 from mpviewer.export.layers import class_title
 from mpviewer.export.reporting.sheets import ACROSS, FAINT, INK, LEFT, RULE, SMALL, Sheets, shortened
 from mpviewer.export.reporting.table import number
-from mpviewer.formats.units import to_absorbance
 from mpviewer.materials import UNKNOWN
 
 MOST_PARTICLES = 70  # five pages
@@ -27,7 +26,7 @@ def choose(census: Census, most: int = MOST_PARTICLES) -> list[Shown]:
     """The largest of each material in turn, so that rare ones appear. Non-plastics get what room is left."""
     by_material: dict[str, list[Shown]] = defaultdict(list)
     everything = [(analysis, particle) for analysis in census.filter.maps for particle in analysis.particles]
-    for shown in sorted(everything, key=lambda shown: -census.sizes.size(shown[1])):
+    for shown in sorted(everything, key=lambda shown: -(shown[1].area_um2 or shown[1].pixels)):
         by_material[shown[1].material].append(shown)
     turns = (
         shown
@@ -75,7 +74,8 @@ def _card(sheets: Sheets, x: float, census: Census, shown: Shown, spectrum: np.n
     title = f"{name} {particle.id}: {class_title(particle.material)}"
     length = particle.fibre_length_um or particle.feret_max_um or particle.feret_max_px or 0
     width = particle.fibre_width_um or particle.feret_min_um or particle.feret_min_px or 0
-    facts = f"{particle.shape}, {number(length)} × {number(width)} {census.sizes.unit}"
+    across = f"{particle.shape}, {number(length)} × {number(width)}" if width else f"along the line, {number(length)}"
+    facts = f"{across} {census.sizes.unit}" if length else ""
     sheets.box(x, y + 2, 6.5, 6.5, analysis.materials[particle.material].colour)
     sheets.text(x + 10, y + 8, shortened(title, CARD_WIDTH - 112, 8, True), 8, bold=True)
     sheets.text(x + CARD_WIDTH, y + 8, facts, SMALL, FAINT, at="right")
@@ -108,7 +108,7 @@ def set_gallery(sheets: Sheets, census: Census, most: int) -> None:
     spectra: dict[tuple[Analysis, int], np.ndarray] = {}
     for analysis in census.filter.maps:
         if analysis.has_spectra and (numbers := [particle.id for owner, particle in chosen if owner is analysis]):
-            medians = to_absorbance(particle_spectra(analysis, numbers), analysis.map.unit)
+            medians = analysis.map.absorbance_of(particle_spectra(analysis, numbers))
             spectra |= {(analysis, each): median for each, median in zip(numbers, medians, strict=True)}
     for start in range(0, len(chosen), 2):
         sheets.need(CARD_HEIGHT - 10)

@@ -6,7 +6,6 @@ from pathlib import Path
 from mpviewer.analysis.particle_spectra import particle_spectra
 from mpviewer.analysis.result import Analysis
 from mpviewer.files import replacing
-from mpviewer.formats.units import to_absorbance
 
 
 def write_particle_spectra(path: Path, analysis: Analysis) -> None:
@@ -15,7 +14,7 @@ def write_particle_spectra(path: Path, analysis: Analysis) -> None:
     Open Specy takes the columns whose names hold "abs", if any do. So all must, or it would read only those of ABS.
     """
     particles = analysis.particles
-    absorbance = to_absorbance(particle_spectra(analysis, [each.id for each in particles]), analysis.map.unit)
+    absorbance = analysis.map.absorbance_of(particle_spectra(analysis, [each.id for each in particles]))
     line = "%.4f" + ",%.5g" * len(particles) + "\r\n"  # a cell at a time would take seconds for each thousand
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerow(["wavenumber", *(f"{each.id} {each.material} absorbance" for each in particles)])

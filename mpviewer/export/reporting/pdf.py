@@ -14,6 +14,7 @@ from mpviewer.export.fonts import without_font
 from mpviewer.export.layers import Layer
 from mpviewer.export.reporting import across_samples, charts, count_tables, words
 from mpviewer.export.reporting.gallery import MOST_PARTICLES, set_gallery
+from mpviewer.export.reporting.methods import LIMITS, methods
 from mpviewer.export.reporting.sheets import ACROSS, BOTTOM, FAINT, LEFT, TINT, TOP, Sheets, width_of
 from mpviewer.export.reporting.table import plural
 from mpviewer.export.reporting.typeset import set_chart, set_table
@@ -70,8 +71,8 @@ def write_pdf(path: Path, census: Census, gallery: int = MOST_PARTICLES) -> None
     for table in others:
         set_table(sheets, table)
     if census.plastics.count or census.unknown.count:
-        set_chart(sheets, charts.by_size(census))
-        set_chart(sheets, charts.by_polymer(census))
+        for chart in filter(None, [charts.by_size(census), charts.by_polymer(census)]):
+            set_chart(sheets, chart)
     for number, analysis in enumerate(maps, 1):
         title = f"Map {number}" if len(maps) > 1 else "Map"
         _set_map(sheets, title, analysis, Layer.VOTES)
@@ -80,7 +81,7 @@ def write_pdf(path: Path, census: Census, gallery: int = MOST_PARTICLES) -> None
                 _set_map(sheets, f"{title} under the microscope", analysis, Layer.MICROSCOPE)
             except InputError as error:  # the counts do not depend on it
                 sheets.paragraph(f"The microscope's picture is not shown: {describe(error)}", colour=FAINT)
-    sheets.close_with("Methods", words.methods(census))
+    sheets.close_with("Methods", methods(census))
     set_gallery(sheets, census, gallery)
     sheets.save(path, census.sample.analyst)
 
@@ -94,5 +95,5 @@ def write_samples_pdf(path: Path, censuses: Sequence[Census]) -> None:
     for table in others:
         set_table(sheets, table)
     _set_remarks(sheets, across_samples.remarks(censuses))
-    sheets.close_with("Methods", [f"Each sample's own report gives its methods. {words.LIMITS}"])
+    sheets.close_with("Methods", [f"Each sample's own report gives its methods. {LIMITS}"])
     sheets.save(path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from mpviewer.analysis import edits
@@ -50,8 +51,10 @@ def samples_among(analyses: Mapping[Path, Analysis]) -> dict[Path, Analysis]:
     """Without those that are another's blank, control or further map."""
     samples = dict(analyses)
     for path, analysis in analyses.items():
-        for related in set(map(Path, analysis.sample.paths)) - {path} if path in samples else ():
-            samples.pop(related, None)
+        waiting = list(map(Path, analysis.sample.paths)) if path in samples else []
+        while waiting:
+            if (related := waiting.pop()) != path and (part := samples.pop(related, None)):
+                waiting += map(Path, part.sample.other_maps)
     return samples
 
 
@@ -65,7 +68,11 @@ def census_of(analysis: Analysis, read: Reader = read_analysis) -> Census:
             raise InputError(f"cannot read {role} of {analysis.map.path.name}: {describe(error)}") from None
 
     def whole(first: Analysis) -> MappedFilter:
-        return MappedFilter((first, *(saved(path, "another map") for path in first.sample.other_maps)))
+        maps = [first, *(saved(path, "another map") for path in first.sample.other_maps)]
+        for each in islice(maps, 1, None):  # a further map may name more, which would else be counted nowhere
+            for further in (saved(path, "another map") for path in each.sample.other_maps):
+                maps += [further] * all(further.map.path != known.map.path for known in maps)
+        return MappedFilter(tuple(maps))
 
     sample = analysis.sample
     return Census(

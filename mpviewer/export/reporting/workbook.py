@@ -14,6 +14,7 @@ from mpviewer.analysis.particles import Particle
 from mpviewer.analysis.result import Analysis
 from mpviewer.analysis.statistics import Estimate
 from mpviewer.export.reporting import across_samples, count_tables, words
+from mpviewer.export.reporting.methods import LIMITS, methods
 from mpviewer.export.reporting.table import Cell, Table, decimals
 from mpviewer.export.tables import PARTICLE_COLUMNS, particle_row
 from mpviewer.files import replacing
@@ -101,11 +102,13 @@ def write_workbook(path: Path, census: Census) -> None:
     maps, labels = census.filter.maps, [each.label for each in census.sizes.classes]
 
     def listed(analysis: Analysis, particles: Iterable[Particle]) -> Iterator[list[object]]:
-        return ([*particle_row(each), labels[census.sizes.number(each)], analysis.map.name] for each in particles)
+        for each in particles:
+            size_class = "" if census.filter.of_points else labels[census.sizes.number(each)]
+            yield [*particle_row(each), size_class, analysis.map.name]
 
     lists = {
         "Particles": [row for each in maps for row in listed(each, each.particles)],
-        "Not counted": [row for each in maps for row in listed(each, each.excluded + each.outside)],
+        "Not counted": [row for each in maps for row in listed(each, each.uncounted)],
         "On blanks": [row for blank in census.blanks for each in blank.maps for row in listed(each, each.particles)],
     }
     edits = [
@@ -117,7 +120,7 @@ def write_workbook(path: Path, census: Census) -> None:
     about += [("Model's SHA-256", digest) for digest in dict.fromkeys(each.model_sha256 for each in maps)]
     about += [("Remark", remark) for remark in words.remarks(census)]
     with new_book(path) as book:
-        book.add_words("Sample", [*about, *(("Methods", paragraph) for paragraph in words.methods(census))])
+        book.add_words("Sample", [*about, *(("Methods", paragraph) for paragraph in methods(census))])
         for table in count_tables.tables(census):
             book.add_table(table)
         for title, rows in lists.items():
@@ -131,4 +134,4 @@ def write_samples_workbook(path: Path, censuses: Sequence[Census]) -> None:
     with new_book(path) as book:
         for table in across_samples.tables(censuses):
             book.add_table(table)
-        book.add_words("Remarks", (("Remark", each) for each in (*across_samples.remarks(censuses), words.LIMITS)))
+        book.add_words("Remarks", (("Remark", each) for each in (*across_samples.remarks(censuses), LIMITS)))

@@ -1,0 +1,58 @@
+"""The tables across all the results in an output folder."""
+
+import csv
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from mpviewer.analysis.result import Analysis
+from mpviewer.export import results
+from mpviewer.export.tables import PARTICLE_COLUMNS, write_csv
+from mpviewer.materials import MATERIALS
+
+COUNTS, ALL_PARTICLES = "counts.csv", "all_particles.csv"
+
+
+def _typed(row: dict[str, str], column: str) -> object:
+    """A negative stage position is a number, and must not be quoted as text that might be a formula."""
+    cell = row.get(column) or ""
+    return float(cell) if cell and column.startswith("stage_") else cell
+
+
+def write_overview(out: Path, failed: Collection[Path]) -> None:
+    """A row for each map, and a row for each particle, over every result in `out` but the `failed` folders."""
+    done = {
+        folder: stored
+        for folder in sorted(out.iterdir())
+        if folder not in failed and (stored := results.summary_in(folder)) and (folder / results.PARTICLES).is_file()
+    }
+    found = {name for stored in done.values() for name in stored["particles_by_material"]}
+    materials = [name for name in MATERIALS if name in found] + sorted(found - MATERIALS.keys())
+
+    def counts() -> Iterator[list[object]]:
+        for folder, stored in done.items():
+            totals = [stored["particles"], stored["plastic_particles"]]
+            by_material = [stored["particles_by_material"].get(name, 0) for name in materials]
+            made = [stored["map"]["simulated"], stored["model"]["name"], stored["settings"]["max_uncertainty"]]
+            made.append(stored.get("edits", 0))
+            yield [folder.name, *totals, *by_material, " ".join(stored["notes"]), stored["map"]["path"], *made]
+
+    def particles() -> Iterator[list[object]]:
+        for folder in done:
+            with (folder / results.PARTICLES).open(encoding="utf-8-sig", newline="") as file:
+                for row in csv.DictReader(file):
+                    yield [folder.name, *(_typed(row, column) for column in PARTICLE_COLUMNS)]
+
+    about = ["notes", "file", "simulated", "model", "max_uncertainty", "edits"]
+    write_csv(out / COUNTS, ["map", "particles", "plastic_particles", *materials, *about], counts())
+    write_csv(out / ALL_PARTICLES, ["map", *PARTICLE_COLUMNS], particles())
+
+
+def refresh_beside(path: Path, analysis: Analysis) -> None:
+    """If an analysis was saved at `path` in a folder of results, the tables there and across folders follow it."""
+    folder, out = path.parent, path.parent.parent
+    if path.name == results.ANALYSIS and results.summary_in(folder):
+        results.write_readable(folder, analysis)
+        if (out / COUNTS).is_file() and (out / ALL_PARTICLES).is_file():
+            with (out / COUNTS).open(encoding="utf-8-sig", errors="replace", newline="") as file:
+                listed = {name for row in csv.reader(file) if row for name in (row[0], row[0].removeprefix("'"))}
+            write_overview(out, [each for each in out.iterdir() if each.name not in listed and each != folder])
