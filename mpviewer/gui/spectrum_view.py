@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from mpviewer.analysis.spectrum_forms import Form, in_form
 from mpviewer.export.layers import Layer, class_title
 from mpviewer.formats.units import Unit, from_absorbance, to_absorbance, with_gaps
+from mpviewer.gui.axes import style_axes
 from mpviewer.gui.display import Display
 from mpviewer.gui.selection import Selection
 from mpviewer.gui.theme import AGAINST, FOR, PIN_COLOURS
@@ -92,14 +93,10 @@ class SpectrumView(pg.PlotWidget):
 
     def _restyle(self) -> None:
         palette = self.palette()
-        self.setBackground(palette.base().color())
+        style_axes(self, palette)
         self.curve.setPen(palette.text().color(), width=self.devicePixelRatioF())
         for line in self.band.lines:
             line.setPen(palette.placeholderText().color())
-        for side in ("left", "bottom"):
-            axis = self.getAxis(side)
-            axis.setPen(palette.mid().color())
-            axis.setTextPen(palette.placeholderText().color())
 
     def _start_over(self) -> None:
         assert self._workspace.map
@@ -128,10 +125,8 @@ class SpectrumView(pg.PlotWidget):
     def set_form(self, form: Form) -> None:
         self.form = form
         if spectral_map := self._workspace.map:
-            for side, title in (("left", form.axis_title(spectral_map.unit)), ("bottom", "Wavenumber (cm⁻¹)")):
-                # `enableAutoSIPrefix(False)` would not do: it scales the ticks once more, and does not say so.
-                self.getAxis(side).setLabel(title, siPrefixEnableRanges=())
-                self.getAxis(side).resizeEvent()  # centres the title
+            self.setLabels(left=form.axis_title(spectral_map.unit), bottom="Wavenumber (cm⁻¹)")
+            self.getAxis("left").resizeEvent()  # centres the new title
             self._show_pins()
             self._show()
 

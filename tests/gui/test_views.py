@@ -199,6 +199,7 @@ def test_each_form_of_the_spectrum_is_labelled_and_applies_to_every_curve(opened
     )
     for form in Form:
         assert view.form is form
+        opened.commands.actions["Light" if len(seen) % 2 else "Dark"].trigger()
         assert view.getAxis("left").autoSIPrefixScale == 1  # the ticks are the values themselves
         seen[view.getAxis("left").labelText] = np.nanmax(view.curve.getData()[1])
         for other in (*view.pinned, *view.traced):
