@@ -57,10 +57,6 @@ def particle_spectra(
     return medians
 
 
-def particle_spectrum(analysis: Analysis, number: int) -> np.ndarray:
-    return particle_spectra(analysis, [number])[0]
-
-
 def spectrum_spread(analysis: Analysis, number: int) -> np.ndarray:
     """(3, bands): the particle's median, and the quartiles of the same pixels."""
     return _typical(analysis.map.read(_inner_pixels(analysis, [number])[0]), (0.5, *QUARTILES))
