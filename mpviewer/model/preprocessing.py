@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from mpviewer.formats.units import LARGEST_VALUE
 from mpviewer.model.grid import TOKEN_BANDS, TOKEN_SPANS, grid_of, resampling
 
+NO_LIGHT = 6.0  # OMNIC writes this absorbance where no light was left, as at a detector's cut-off
+
 
 @dataclass(frozen=True)
 class Preprocessing:
@@ -40,10 +42,10 @@ class Resampler:
 
     def __call__(self, spectra: Tensor) -> tuple[Tensor, Tensor]:
         """Values (n, grid), and 1 where they were measured, else 0: (1, grid) if that is the same for all."""
-        values = self._apply(spectra)
-        if not len(values) or values.abs().max() < LARGEST_VALUE / 1000:  # averaging dilutes a marked band
-            return values, self.reached[None]
-        finite = spectra.abs() < LARGEST_VALUE
+        used = [spectra[:, bands] for bands, weights in self._blocks if len(weights) and len(spectra)]
+        if not used or torch.stack([end for part in used for end in (part.amin(), part.amax())]).abs().max() < NO_LIGHT:
+            return self._apply(spectra), self.reached[None]
+        finite = (spectra.abs() < LARGEST_VALUE) & (spectra != NO_LIGHT)
         weight = self._apply(finite.float())
         measured = (weight > 0.5).float()
         return self._apply(torch.where(finite, spectra, 0)) * measured / weight.clamp(min=0.5), measured

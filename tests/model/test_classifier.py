@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from mpviewer import InputError, load_model
+from mpviewer.formats.spectra import read_spectra
 from mpviewer.materials import CLASSES, PLASTICS
 from mpviewer.model import optics
 from mpviewer.model.classifier import CPU_CHUNK, Model
@@ -150,3 +151,8 @@ def test_predicting_leaves_torchs_threads_as_they_were(model, pair):
 def test_a_band_marked_as_missing_is_left_out_whatever_else_is_in_the_batch(model, pair, mark):
     marked, missing = (np.where(np.arange(len(WAVENUMBER)) == 200, value, pair) for value in (mark, np.nan))
     np.testing.assert_array_equal(*(model.predict(WAVENUMBER, x).probability for x in (marked, missing)))
+
+
+def test_spikes_where_the_detector_saw_no_light_do_not_hide_the_bands(model, data):
+    tissue = read_spectra(data / "instruments/omnic_spa/sample1.spa")
+    assert model.predict(tissue.wavenumber, tissue.absorbance).material.tolist() == ["protein"]
