@@ -17,6 +17,7 @@ from mpviewer.formats.text_cells import number
 from mpviewer.formats.units import LARGEST_VALUE, Unit
 
 FEWEST_BANDS = 20
+_TEXT_MARK = re.compile(r"^'(?=[=+@-])")  # keeps a spreadsheet from taking the cell for a formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,8 @@ def titled(titles: list[str], cells: list[list[str]]) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {}
     for place, (title, each) in enumerate(zip(titles, cells, strict=True)):
         if any(each):
-            fields[title.lower() if title.lower() not in fields else f"{title.lower()} {place}"] = each
+            key = title.lower() if title.lower() not in fields else f"{title.lower()} {place}"
+            fields[key] = [_TEXT_MARK.sub("", cell) for cell in each]
     return fields
 
 

@@ -71,3 +71,10 @@ def test_a_last_label_an_empty_column_and_a_total(tmp_path):
 def test_a_table_whose_meaning_is_in_doubt_is_refused(tmp_path, rows, cause):
     with pytest.raises(InputError, match=cause):
         table_from(tmp_path, rows)
+
+
+def test_the_apostrophe_that_guards_against_a_formula_is_no_part_of_a_name(tmp_path):
+    table = table_from(
+        tmp_path, [["material", "specimen", *AXIS], ["'-OH resin", "'=1", *AXIS], ["'t Zand", "a", *AXIS]]
+    )
+    assert (table.label.tolist(), table.specimen.tolist()) == (["-OH resin", "'t Zand"], ["=1", "a"])
