@@ -17,7 +17,7 @@ from mpviewer.materials import MATERIALS
 MAP = "проба 1.map"  # a name that no single-byte Western code page holds
 DEMO_PLASTICS = ("PE", "PP")
 BANDS = {"first": (2916, 2848, 1466), "second": (2240, 1600, 900)}  # of two made-up materials
-LEAST_PIXELS = 1000  # of each on the screen: far more than the legend's and the table's swatches
+LEAST_OUTLINE = 100  # screen pixels of each plastic's colour that have a dark one to their right
 WINDOW_SECONDS = 120
 
 
@@ -69,18 +69,21 @@ def try_learning(command: Path, folder: Path) -> None:
     _run(command, folder, "compare", "library", "--folds", "2", "--effort", "0.01", "--out", "comparison")
 
 
+def _shows_particles(screen: np.ndarray) -> bool:
+    """By their outlines, which come only when the analysis has finished. macOS shifts colours a little."""
+    before_dark = screen[:, :-1][screen[:, 1:].max(2) < 50].astype(int)
+    colours = (ImageColor.getrgb(MATERIALS[name].colour) for name in DEMO_PLASTICS)
+    return all((np.abs(before_dark - colour) < 25).all(1).sum() >= LEAST_OUTLINE for colour in colours)
+
+
 def try_window(command: Path, folder: Path, screenshot: Path) -> None:
-    """The demo has to show its particles on the screen."""
-    colours = [ImageColor.getrgb(MATERIALS[name].colour) for name in DEMO_PLASTICS]
     deadline, shown = time.monotonic() + WINDOW_SECONDS, False
     with subprocess.Popen([command, "demo"], cwd=folder, env=_surroundings(folder)) as window:
         try:
             while not shown and window.poll() is None and time.monotonic() < deadline:
                 time.sleep(1)
                 (screen := ImageGrab.grab().convert("RGB")).save(screenshot, compress_level=1)
-                # macOS shifts colours to the screen's profile
-                near = [(np.abs(np.asarray(screen) - np.array(colour)) < 25).all(2) for colour in colours]
-                shown = all(pixels.sum() >= LEAST_PIXELS for pixels in near)
+                shown = _shows_particles(np.asarray(screen))
         finally:
             window.terminate()
     if not shown:

@@ -192,6 +192,8 @@ def _caption(spectral_map: SpectralMap, analysis: Analysis | None, outlined: boo
     rows, columns, _ = spectral_map.shape
     size = spectral_map.pixel_size_um
     parts = [f"{rows} × {columns} pixels" + (f" of {size[0]:g} × {size[1]:g} µm" if size else "")]
+    if spectral_map.separate_points:
+        parts = [f"{np.count_nonzero(spectral_map.spectrum_number >= 0):,} separate points"]
     notes = list((analysis or spectral_map).notes)
     if analysis:
         parts += [f"model {analysis.model_name}", f"unknown above uncertainty {analysis.max_uncertainty:.2f}"]
@@ -236,7 +238,8 @@ def layer_figure(
         ink = INK if top and (options.opacity > 0.4 or not base) else OUTLINE_ON_DARK
         _draw_particles(page, axes, analysis, options, picture.leaves_out(options.hidden), ink)
     _draw_key(page, picture, options.hidden)
-    _draw_scale_bar(page, scale_of(spectral_map, base))
+    if (scale := scale_of(spectral_map, base)) or not spectral_map.separate_points:
+        _draw_scale_bar(page, scale)
     page.text(page.left, 0.17, _shortened(spectral_map.name, 70), 9.5, bold=True)
     page.text(page.left, 0.36, layer.value + ", drawn thicker than it is" * any(page.stretched))
     for line, text in enumerate(caption):

@@ -123,7 +123,8 @@ class MapMarks:
             canvas.stroke(self._selected_region.of(selection.region)[0], QPen(PLATE, 5), QPen(INK, 2))
         elif selection.pixel and not selection.whole_particle:
             canvas.marker(selection.pixel, INK)
-        canvas.scale_bar(scale_of(spectral_map, base), upright=rows > 5 * columns)
+        if (scale := scale_of(spectral_map, base)) or not spectral_map.separate_points:
+            canvas.scale_bar(scale, upright=rows > 5 * columns)
         if self._display.drawing.purpose:
             self._paint_drawing(canvas)
         painter.restore()

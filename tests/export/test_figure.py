@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -68,6 +69,12 @@ def test_a_vector_figure_names_file_model_and_layer_as_plain_text(analysis, tmp_
 def test_a_name_that_is_not_proper_text_spoils_no_figure(analysis, tmp_path, name):
     named = replace(analysis, map=replace(analysis.map, path=tmp_path / name), notes=(name,))
     assert ElementTree.parse(export(tmp_path / "a.svg", named)).getroot().tag.endswith("svg")
+
+
+def test_separate_points_have_no_scale_bar(small_map, tmp_path):
+    export_layer(tmp_path / "a.svg", replace(small_map, separate_points=True, pixel_size_um=None), None, Layer.BAND)
+    words = re.findall("<!-- (.*) -->", (tmp_path / "a.svg").read_text("utf-8"))
+    assert [text for text in words if re.search("points|pixel|µm", text)] == ["1,500 separate points"]
 
 
 def test_another_format_is_refused(analysis, tmp_path):
