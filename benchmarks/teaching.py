@@ -15,25 +15,35 @@ from mpviewer.model.classifier import Model
 from mpviewer.training.library import Library, joined, read_folder, read_set
 from mpviewer.training.teaching import teach
 
-TAUGHT, FEWEST_TESTED = 10, 3
+TAUGHT, FEWEST_TESTED, DRAWS = 10, 3, 3
 
 
 def right(model: Model, library: Library) -> np.ndarray:
     return model.predict(library.wavenumber, library.absorbance).material == library.material
 
 
+def lessons(base: Model, everything: Library) -> Iterator[tuple[str, Library, Library]]:
+    """From mixed ATR specimens, tested on others. Brandt's set names no specimens, so it is tested on its own rest."""
+    rng, from_brandt = np.random.default_rng(0), everything.source == "brandt_microftir"
+    for name in base.file.recipe["without"]:
+        measured = everything[(everything.material == name) & ~from_brandt]
+        order = rng.permutation(np.unique(measured.specimen))
+        taught = np.concatenate([np.flatnonzero(measured.specimen == specimen) for specimen in order])[:TAUGHT]
+        yield f"{name}, ATR", measured[taught], measured[~np.isin(measured.specimen, measured.specimen[taught])]
+        own = np.flatnonzero((everything.material == name) & from_brandt)
+        for draw in range(DRAWS if len(own) else 0):
+            chosen, rest = np.split(rng.permutation(own), [TAUGHT])
+            yield f"{name}, brandt {draw + 1}", everything[chosen], everything[rest]
+
+
 def rows(base: Model) -> Iterator[list[object]]:
     sets = [read_set(DATA / "evaluate" / f"{name}.npz") for name in KNOWN_SETS]
     others = [each[np.isin(each.material, base.classes)] for each in sets]
     everything = joined([read_folder(DATA / "train"), *sets])
-    for name in base.file.recipe["without"]:
-        measured = everything[everything.material == name]
-        order = np.random.default_rng(0).permutation(np.unique(measured.specimen))
-        taught = np.concatenate([np.flatnonzero(measured.specimen == specimen) for specimen in order])[:TAUGHT]
-        tested = measured[~np.isin(measured.specimen, measured.specimen[taught])]
+    for name, taught, tested in lessons(base, everything):
         if len(tested) >= FEWEST_TESTED:
             start = time.perf_counter()
-            model = teach(base, measured[taught], name).model
+            model = teach(base, taught, name).model
             took = time.perf_counter() - start
             changes = [100 * (right(model, each).mean() - right(base, each).mean()) for each in others]
             found = right(model, tested)
@@ -41,7 +51,7 @@ def rows(base: Model) -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    header = ["polymer", "seconds", "other specimens named", *KNOWN_SETS]
+    header = ["polymer", "seconds", "others named", *KNOWN_SETS]
     table(
         "Ten spectra; the change in points for the other classes", header, rows(mpviewer.load_model(sys.argv[1], "cpu"))
     )

@@ -1,11 +1,13 @@
 """Trains on a lab's labelled spectra: extends a model, or starts afresh."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from mpviewer.errors import InputError
@@ -23,10 +25,13 @@ from mpviewer.training.rehearsal import as_answered, calibrate, seeded, simulato
 from mpviewer.training.simulator import SMALL_BANK, Batch, Simulator
 
 FEWEST_SPECTRA = 3
-EXTENDING_STEPS, EXTENDING_RATE = 1200, 1e-3
+EXTENDING_STEPS, EXTENDING_RATE = 1200, 3e-3
 AFRESH_STEPS, AFRESH_RATE = 3000, 3e-3
 TAUGHT_SHARE, MOST_TAUGHT_SHARE = 0.06, 0.4  # of each batch: for each class of the library, and for all of them
 ON_FILTER_SHARE = 0.2  # for the earlier classes, some of which are simulated on a new filter
+LOOK_ALIKE_SHARE, MOVED_SHARE, MOST_BLEND = 0.35, 0.4, 0.6
+NEW_FEATURES = 64
+USUAL_SHARE = 0.02  # of a rehearsal, for one of the rarer classes
 CHECKED_ROWS = 16384
 Lesson = tuple[Library, dict[str, Kind]]
 Progress = Callable[[float], object]
@@ -48,15 +53,51 @@ def lesson_of(base: Model, library: Library, stated: Mapping[str, Kind], afresh:
     return with_kinds(joined([library[said.valid]]), said.material[said.valid], base.materials, stated)
 
 
-def _grown(base: Model, classes: list[str]) -> SpectralTransformer:
-    """The base's network with more outputs, which start as faint copies of `other`."""
-    network = SpectralTransformer(replace(base.network.shape, outputs=len(classes) + 1))
-    weights, old = base.network.state_dict(), len(base.classes)
-    rows = [*range(old), *[old] * (len(classes) + 1 - old)]
-    weights["head.weight"], weights["head.bias"] = weights["head.weight"][rows], weights["head.bias"][rows]
-    weights["head.bias"][old:-1] -= 3
+def _grown(base: Model, classes: list[str], taught: list[str], seed: int) -> SpectralTransformer:
+    """The base's network with more features and outputs. Only those features, and the `taught` outputs, can learn.
+
+    So every other class keeps exactly the logit that it had, on instruments that no rehearsal could simulate too.
+    """
+    old, known = base.network.shape.features, len(base.classes)
+    shape = replace(base.network.shape, outputs=len(classes) + 1, features=old + NEW_FEATURES)
+    network = seeded(lambda: SpectralTransformer(shape), seed).requires_grad_(False)
+    weights, fresh = base.network.state_dict(), network.state_dict()
+    rows = [*range(known), *[known] * (shape.outputs - known)]  # new outputs start as faint copies of `other`
+    weights["head.weight"] = functional.pad(weights["head.weight"][rows], (0, NEW_FEATURES))
+    weights["head.bias"] = weights["head.bias"][rows]
+    weights["head.bias"][known:-1] -= 3
+    for name in ("pool.weight", "pool.bias"):
+        weights[name] = torch.cat([weights[name], fresh[name][old:]])
     network.load_state_dict(weights)
+    is_new, is_taught = torch.arange(shape.features) >= old, torch.tensor(np.isin([*classes, OTHER], taught))
+    for layer, free in ((network.pool, is_new), (network.head, is_taught)):
+        layer.requires_grad_(True)
+        layer.weight.register_hook(free[:, None].mul)
+        layer.bias.register_hook(free.mul)
     return network
+
+
+def _with_look_alikes(known: Batch, taught: Batch, rng: torch.Generator) -> Batch:
+    """Gives some rehearsed spectra a part of the lab's, or replaces them by the lab's with every band out of place.
+
+    The lab's spectra are the only ones from its instrument. Without these, the network would take the marks of that
+    instrument for the material, and doubt everything else that the lab measures.
+    """
+    count, bands = round(LOOK_ALIKE_SHARE * len(known.label)), known.spectra.shape[1]
+    rows = torch.randint(len(taught.label), (count,), generator=rng)
+    lab, measured = taught.spectra[rows], known.measured[:count] * taught.measured[rows]
+
+    def drawn(low: float, high: float) -> Tensor:
+        return low + (high - low) * torch.rand(count, 1, generator=rng)
+
+    shift = drawn(3, 12) * torch.sin(torch.arange(bands) / drawn(8, 30) + drawn(0, 2 * torch.pi))
+    moved = lab.gather(1, (torch.arange(bands) + shift).round().long().clamp(0, bands - 1))
+    is_moved, share = drawn(0, 1) < MOVED_SHARE, drawn(0.1, MOST_BLEND)
+    share = torch.where(is_moved, drawn(0.3, 1), share)
+    blend = share * torch.where(is_moved, moved, lab) + (1 - share) * known.spectra[:count]
+    known.spectra[:count] = blend * measured / (share**2 + (1 - share) ** 2).sqrt()
+    known.measured[:count] = measured
+    return known
 
 
 def _extend(base: Model, file: ModelFile, library: Library, seed: int, progress: Progress) -> ModelFile:
@@ -69,13 +110,13 @@ def _extend(base: Model, file: ModelFile, library: Library, seed: int, progress:
     rehearsals = Simulator([*base.classes, OTHER], old_templates, earlier, base.settings, seed + 1, bank=SMALL_BANK)
     share = min(MOST_TAUGHT_SHARE, TAUGHT_SHARE * len(taught))
     has_filter = any(material.filter and material.name in taught for material in file.own_materials)
-    rng, network = torch.Generator().manual_seed(seed), _grown(base, file.classes)
+    rng, network = torch.Generator().manual_seed(seed), _grown(base, file.classes, taught, seed)
 
     def draw(count: int) -> Batch:
         drawn = [lessons.batch(round(share * count), taught)]
         drawn += [lessons.batch(round(ON_FILTER_SHARE * count), base.classes)] if has_filter else []
         new = Batch(*map(torch.cat, zip(*drawn, strict=True)))
-        known = as_answered(base.network, rehearsals.batch(count - len(new.label)))
+        known = as_answered(base.network, _with_look_alikes(rehearsals.batch(count - len(new.label)), drawn[0], rng))
         soft = torch.cat(
             [known.label[:, :old], torch.zeros(len(known.label), len(outputs) - old - 1), known.label[:, old:]], 1
         )
@@ -85,6 +126,8 @@ def _extend(base: Model, file: ModelFile, library: Library, seed: int, progress:
         return Batch(*(torch.cat(part)[order] for part in parts))
 
     fit(network, batches(draw), EXTENDING_STEPS, EXTENDING_RATE, report=progress, muon=False)
+    # A new class was drawn more often than one of the base's, and must not be likelier for that.
+    network.requires_grad_(False).head.bias[old:-1] -= max(0, math.log(share / len(taught) / USUAL_SHARE))
     return with_weights(file, network)
 
 

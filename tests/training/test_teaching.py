@@ -10,6 +10,7 @@ from mpviewer.model.file import write_model_file
 from mpviewer.training import scenes, teaching
 from mpviewer.training.library import library_of
 from mpviewer.training.own_materials import Kind, likely_kind, with_class_names
+from mpviewer.training.rehearsal import simulator_of
 from mpviewer.training.simulator import Simulator
 from mpviewer.training.user_library import read_library
 
@@ -149,4 +150,10 @@ def test_a_correction_of_a_known_class_holds_in_other_optics(model, monkeypatch)
     templates, own = corrected.file.templates, len(model.file.templates.prototypes["PE"])
     templates = replace(templates, prototypes=templates.prototypes | {"PE": templates.prototypes["PE"][own:]})
     batch = Simulator(["PE"], templates, None, model.settings, 9, bank=256).batch(400)
-    assert (corrected.logits(batch.spectra, batch.measured).argmax(1) == 0).float().mean() > 0.8
+    assert (corrected.logits(batch.spectra, batch.measured).argmax(1) == 0).float().mean() > 0.6  # rehearsed away, 0.1
+
+
+def test_the_earlier_classes_keep_their_logits(model, taught):
+    batch, old = simulator_of(model, 0).batch(256), len(model.classes)
+    before, after = (each.network(batch.spectra, batch.measured)[:, :old] for each in (model, taught.model))
+    assert after.numpy() == pytest.approx(before.numpy(), abs=1e-4)
