@@ -88,6 +88,12 @@ def test_normalisations_follow_their_formulas_and_leave_gaps_at_zero(name, expec
     assert by_band == pytest.approx(np.full((1, 4), expected[1]))
 
 
+@pytest.mark.parametrize("mark", [6.0, 1e30, -np.inf])
+def test_an_instruments_mark_is_a_gap_and_no_band(mark):
+    axis = np.arange(4.0)
+    assert Normalised("min-max", axis, 1)(axis, np.array([[0, 0.1, mark, 0.2]])).tolist() == [[0, 0.5, 0, 1]]
+
+
 def test_no_method_can_tell_classes_by_where_their_spectra_end(model):
     library = replace(banded("A" * 60), material=np.array(["short", "long"] * 30))
     library.absorbance[::2, AXIS > 1700] = np.nan

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from mpviewer.errors import InputError
+from mpviewer.formats.units import LARGEST_VALUE
 from mpviewer.model.grid import resampling
-from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
+from mpviewer.model.preprocessing import NO_LIGHT, Normaliser, Preprocessing, Resampler
 from mpviewer.training.library import Library
 
 HELD_BY = 0.95  # the share of a library's spectra that must have a band
@@ -25,8 +26,9 @@ BASELINE = "baseline"  # the model's own preprocessing, as a fifth normalisation
 
 
 def on_grid(wavenumber: np.ndarray, spectra: np.ndarray, centre: np.ndarray, step: float) -> np.ndarray:
-    """NaN where not measured."""
-    weights, finite = resampling(wavenumber, centre, np.full(len(centre), step)), np.isfinite(spectra)
+    """NaN where not measured, or where the instrument wrote a mark in place of a value."""
+    weights = resampling(wavenumber, centre, np.full(len(centre), step))
+    finite = (np.abs(spectra) < LARGEST_VALUE) & (spectra != NO_LIGHT)
     share = finite.astype(np.float32) @ weights
     return np.where(share > 0.5, np.where(finite, spectra, 0) @ weights / share.clip(0.5), np.nan).astype(np.float32)
 
