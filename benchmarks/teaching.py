@@ -46,12 +46,13 @@ def rows(base: Model) -> Iterator[list[object]]:
             model = teach(base, taught, name).model
             took = time.perf_counter() - start
             changes = [100 * (right(model, each).mean() - right(base, each).mean()) for each in others]
-            found = right(model, tested)
-            yield [name, f"{took:.0f}", f"{per_cent(found.mean())} of {len(found)}", *(f"{c:+.1f}" for c in changes)]
+            said = model.predict(tested.wavenumber, tested.absorbance)
+            found = (per_cent((names == tested.material).mean()) for names in (said.material, said.best_match))
+            yield [name, f"{took:.0f}", len(tested), *found, *(f"{change:+.1f}" for change in changes)]
 
 
 if __name__ == "__main__":
-    header = ["polymer", "seconds", "others named", *KNOWN_SETS]
+    header = ["polymer", "seconds", "tested on", "named", "best match", *KNOWN_SETS]
     table(
         "Ten spectra; the change in points for the other classes", header, rows(mpviewer.load_model(sys.argv[1], "cpu"))
     )

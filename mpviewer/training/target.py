@@ -8,6 +8,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
+from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis
 from mpviewer.materials import FILTER
 from mpviewer.model.classifier import Model
@@ -36,6 +37,11 @@ def target_of_spectra(model: Model, wavenumber: np.ndarray, absorbance: np.ndarr
     return Target(*spectra, np.full(len(rows), NONE), np.zeros(len(rows), bool))
 
 
+def surely_bare(pixels: Pixels) -> np.ndarray:
+    """Flags the filter's pixels that are too far from any particle to hold a trace of it."""
+    return (pixels.best_match == pixels.index(FILTER)) & ~ndimage.binary_dilation(pixels.stands_out(), iterations=2)
+
+
 def _chosen(analysis: Analysis, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Pixels of particles, and of the filter. A large particle gives more than a small one, but not in proportion."""
     pixels, number = analysis.pixels, analysis.particle_id.ravel()
@@ -43,8 +49,7 @@ def _chosen(analysis: Analysis, share: float, rng: np.random.Generator) -> tuple
     usual = np.bincount(number, contrast) / size
     inner = np.flatnonzero((number > 0) & pixels.stands_out().ravel() & (contrast >= RIM_CONTRAST * usual[number]))
     order = (rng.exponential(size=len(inner)) * np.sqrt(size[number[inner]])).argsort()
-    near = ndimage.binary_dilation(pixels.stands_out(), iterations=2)
-    bare = np.flatnonzero((pixels.best_match == pixels.index(FILTER)) & ~near)
+    bare = np.flatnonzero(surely_bare(pixels))
     return inner[order[: int(share * PARTICLE_ROWS)]], rng.permutation(bare)[: int(share * FILTER_ROWS)]
 
 

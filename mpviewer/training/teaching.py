@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 
 from mpviewer.errors import InputError
@@ -25,12 +24,12 @@ from mpviewer.training.rehearsal import as_answered, calibrate, seeded, simulato
 from mpviewer.training.simulator import SMALL_BANK, Batch, Simulator
 
 FEWEST_SPECTRA = 3
-EXTENDING_STEPS, EXTENDING_RATE = 1200, 3e-3
+EXTENDING_STEPS, EXTENDING_RATE = 1000, 1e-2
 AFRESH_STEPS, AFRESH_RATE = 3000, 3e-3
 TAUGHT_SHARE, MOST_TAUGHT_SHARE = 0.06, 0.4  # of each batch: for each class of the library, and for all of them
 ON_FILTER_SHARE = 0.2  # for the earlier classes, some of which are simulated on a new filter
-LOOK_ALIKE_SHARE, MOVED_SHARE, MOST_BLEND = 0.35, 0.4, 0.6
-NEW_FEATURES = 64
+LOOK_ALIKE_SHARE, BLENDED = 0.35, (0.1, 0.5)
+NEW_FEATURES = 128
 USUAL_SHARE = 0.02  # of a rehearsal, for one of the rarer classes
 CHECKED_ROWS = 16384
 Lesson = tuple[Library, dict[str, Kind]]
@@ -78,25 +77,17 @@ def _grown(base: Model, classes: list[str], taught: list[str], seed: int) -> Spe
 
 
 def _with_look_alikes(known: Batch, taught: Batch, rng: torch.Generator) -> Batch:
-    """Gives some rehearsed spectra a part of the lab's, or replaces them by the lab's with every band out of place.
+    """Blends a lesser part of the lab's spectra into some of the rehearsed ones.
 
     The lab's spectra are the only ones from its instrument. Without these, the network would take the marks of that
     instrument for the material, and doubt everything else that the lab measures.
     """
-    count, bands = round(LOOK_ALIKE_SHARE * len(known.label)), known.spectra.shape[1]
+    count = round(LOOK_ALIKE_SHARE * len(known.label))
     rows = torch.randint(len(taught.label), (count,), generator=rng)
-    lab, measured = taught.spectra[rows], known.measured[:count] * taught.measured[rows]
-
-    def drawn(low: float, high: float) -> Tensor:
-        return low + (high - low) * torch.rand(count, 1, generator=rng)
-
-    shift = drawn(3, 12) * torch.sin(torch.arange(bands) / drawn(8, 30) + drawn(0, 2 * torch.pi))
-    moved = lab.gather(1, (torch.arange(bands) + shift).round().long().clamp(0, bands - 1))
-    is_moved, share = drawn(0, 1) < MOVED_SHARE, drawn(0.1, MOST_BLEND)
-    share = torch.where(is_moved, drawn(0.3, 1), share)
-    blend = share * torch.where(is_moved, moved, lab) + (1 - share) * known.spectra[:count]
-    known.spectra[:count] = blend * measured / (share**2 + (1 - share) ** 2).sqrt()
-    known.measured[:count] = measured
+    share = torch.empty(count, 1).uniform_(*BLENDED, generator=rng)
+    known.measured[:count] *= taught.measured[rows]
+    blend = known.spectra[:count].lerp(taught.spectra[rows], share)
+    known.spectra[:count] = blend * known.measured[:count] / torch.hypot(share, 1 - share)
     return known
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
-from scipy import ndimage
 from torch import Tensor
 
 from mpviewer.analysis.result import Analysis
@@ -21,6 +20,7 @@ from mpviewer.training.comparison.methods import Choice, fit_rows
 from mpviewer.training.library import Library
 from mpviewer.training.own_materials import COLOURS
 from mpviewer.training.rehearsal import simulator_of
+from mpviewer.training.target import surely_bare
 
 FILTER_ROWS = 400
 WHOLE_ENOUGH = 0.9  # of the map's bands, for a simulated spectrum
@@ -88,7 +88,7 @@ def classify_map(
     spectral_map, pixels = analysis.map, analysis.pixels
     valid = pixels.best_match != pixels.index(INVALID)
     asked = valid if _filter_has_bands(analysis) else pixels.stands_out()
-    bare = _measured(analysis, asked & ~ndimage.binary_dilation(pixels.stands_out(), iterations=2))
+    bare = _measured(analysis, asked & surely_bare(pixels))
     sample, fitting = _measured(analysis, valid), replace(run, progress=lambda share: run.progress(share / 2))
     with single_threaded():
         if isinstance(source, Library):
