@@ -1,8 +1,14 @@
 import re
+import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from helpers import map_of, write_table
+
+from mpviewer.cli.main import COMMANDS, main
+from mpviewer.training import adaptation, teaching
 
 ROOT = Path(__file__).parents[1]
 
@@ -18,3 +24,30 @@ def test_the_python_example_runs(small_map, tmp_path, monkeypatch, capsys):
 def test_every_link_within_the_project_leads_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def documented_commands():
+    """Every line of a code block that runs mpviewer without its window, but for the papers' long runs."""
+    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    command = re.compile(r"^(?:    (?:\.venv/bin/)?)?mpviewer ((?:" + "|".join(COMMANDS) + r") [^>#\n]*)", re.MULTILINE)
+    lines = [line for page in pages for line in command.findall(page.read_text("utf-8"))]
+    return [shlex.split(line) for line in lines if "../shared" not in line]
+
+
+def test_the_documented_commands_run(small_map, cube, data, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(adaptation, "STEPS", 5)
+    monkeypatch.setattr(teaching, "EXTENDING_STEPS", 5)
+    for folder in ("maps", "exports"):
+        Path(folder).mkdir()
+    shutil.copy(small_map.path, "filter.map")
+    for name, values in (("river", cube), ("blank1", cube[:, 18:28]), ("blank2", cube[:, 20:30])):
+        map_of(Path(f"maps/{name}.map"), values)
+    spectra = np.concatenate([cube[7, 7:13], cube[21, 35:41]])
+    write_table(Path("library.csv"), ["PE"] * 6 + ["PP"] * 6, spectra)
+    for name in ("particle.spa", "exports/other.spa"):
+        shutil.copy(data / "instruments/omnic_spa/sample1.spa", name)
+    commands = documented_commands()
+    assert {command[0] for command in commands} >= set(COMMANDS) - {"view", "demo", "info", "calibrate"}
+    for command in commands:
+        assert main(command) == 0, f"{command}: {capsys.readouterr().err}"
