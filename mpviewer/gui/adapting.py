@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from mpviewer.gui import dialogs
+from mpviewer.gui.adaptation_view import AdaptationView
 from mpviewer.gui.jobs import Job
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Adapting(QObject):
             return workspace.analysis and workspace.has_spectra and not workspace.working.busy
 
         add("&Adapt to this map", self.start, "Ctrl+D", ready)
-        add("Show what adapting &changed", self.show_changes, needs=lambda: self.adaptation)
+        add("Show &what adapting changed", self.show_changes, needs=lambda: self.adaptation)
         add("&Revert the adaptation", self.revert, needs=self.in_use)
         add("&Save the adapted model…", self.ask_save, needs=self.in_use)
         workspace.working.busy_changed.connect(self._note_end)
@@ -62,13 +63,13 @@ class Adapting(QObject):
     def _finish(self, result: "tuple[Adaptation, Changes]") -> None:
         was_adapted, self.unsaved = self.in_use(), True
         self.adaptation, self._changes = result
-        if self.adaptation.accepted or was_adapted:
-            self._workspace.set_model(self.adaptation.model)
+        if self.adaptation.accepted:
+            self._workspace.set_model(self.adaptation.candidate, self.adaptation.after[0])
+        elif was_adapted:
+            self.revert()
         self.show_changes()
 
     def show_changes(self) -> None:
-        from mpviewer.gui.adaptation_view import AdaptationView
-
         assert self.adaptation and self._changes
         view = AdaptationView(self._window, self.adaptation, self._changes, self.in_use())
         view.revert_asked.connect(self.revert)
@@ -77,7 +78,7 @@ class Adapting(QObject):
 
     def revert(self) -> None:
         assert self.adaptation
-        self._workspace.set_model(self.adaptation.original)
+        self._workspace.set_model(self.adaptation.original, self.adaptation.before[0])
 
     def ask_save(self) -> None:
         assert self.adaptation and self._workspace.map

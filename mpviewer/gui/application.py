@@ -12,6 +12,7 @@ from PySide6.QtCore import QEvent, QSettings, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
+from mpviewer.gui.focus_ring import mark_focus
 from mpviewer.gui.theme import THEMES, apply_theme
 from mpviewer.gui.window import Window
 from mpviewer.gui.workspace import Workspace
@@ -34,6 +35,7 @@ def prepare(application: QApplication) -> GarbageCollector:
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(resources.files("mpviewer.resources") / "icon.svg")))
     apply_theme(str(QSettings().value("theme", THEMES[0])))
+    application.focusChanged.connect(mark_focus)
     # Painting calls into Python hundreds of times, and each call waits this long for a busy background thread.
     sys.setswitchinterval(1e-4)
     return GarbageCollector(interval=0.15)

@@ -97,6 +97,7 @@ class BatchView(SideWindow):
         layout.addLayout(top)
         layout.addWidget(both, 1)
         layout.addLayout(bottom)
+        self.setTabOrder(self.buttons["Open results"], self.maps)
 
     def _selected(self) -> list[Path]:
         return sorted(Path(item.data(0, PATH)) for item in self.maps.selectedItems())
@@ -141,6 +142,8 @@ class BatchView(SideWindow):
             "Cancel": working,
             "Write reports": results.tables and settled,
         }.items():
+            if self.buttons[name] is self.focusWidget() and not enabled:
+                self.maps.setFocus()  # or Qt would pass it on to whatever comes next
             self.buttons[name].setEnabled(bool(enabled))
 
     def _all_blanks(self) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -20,11 +19,6 @@ if TYPE_CHECKING:
 
 MENUS = ("&File", "&Edit", "&View", "&Analysis", "&Spectrum", "&Model", "&Report", "&Help")
 RECENT_FILES = 10
-ABOUT = """mpviewer {}
-Finds, names and measures microplastics in micro-FTIR maps.
-
-The code is under the MIT licence and the model under CC BY-SA 4.0. MODEL_CARD.md credits the people whose spectra \
-it learned from."""
 
 
 class Commands(QObject):
@@ -40,7 +34,6 @@ class Commands(QObject):
         self.menus = {title.replace("&", ""): window.menuBar().addMenu(title) for title in MENUS}
         self._file_menu()
         self._analysis_menu()
-        self.add(self.menus["Help"], "&About mpviewer", self._about)
         self._toolbar()
         workspace, selection = self._workspace, window.selection
         workspace.opened.connect(self._remember)
@@ -107,14 +100,14 @@ class Commands(QObject):
         self.add(menu, "Open a saved a&nalysis…", window.saving.open_saved, "Ctrl+Shift+O")
         self.recent = menu.addMenu("Open &recent")
         self._list_recent()
-        self.add(menu, "Open the simulated &demo", self._workspace.open_demo)
+        self.add(menu, "&Try a simulated filter", self._workspace.open_demo)
         menu.addSeparator()
         self.add(menu, "&Save", window.saving.save, "Ctrl+S", lambda: self._workspace.latest)
         self.add(menu, "Save &as…", window.saving.save_as, "Ctrl+Shift+S", lambda: self._workspace.latest)
         self.add(menu, "&Locate the map…", window.saving.locate_map, needs=self._lacks_spectra)
         menu.addSeparator()
         export = dialogs.ask_image_export
-        self.add(menu, "Export &image…", lambda: export(window, window.display, self.stem()), "Ctrl+E", self.has_map)
+        self.add(menu, "Export i&mage…", lambda: export(window, window.display, self.stem()), "Ctrl+E", self.has_map)
         particles = partial(self._ask_csv, "particles", self.export_particles)
         self.add(menu, "Export &particles…", particles, "Ctrl+Shift+E", self.has_analysis)
         spectra = partial(self._ask_csv, "spectra", selection.export_spectra)
@@ -135,6 +128,9 @@ class Commands(QObject):
         menu.addSeparator()
         self.add(menu, "&Next particle", partial(window.table.step, 1), "J", self.has_analysis)
         self.add(menu, "&Previous particle", partial(window.table.step, -1), "K", self.has_analysis)
+        orders = menu.addMenu("S&ort particles by")
+        orders.aboutToShow.connect(partial(window.table.offer_orders, orders))
+        self._conditions[orders.menuAction()] = self.has_analysis
         menu.addSeparator()
         self.add(
             menu, "&Stricter", lambda: self.strictness.setValue(self.strictness.value() + 5), ".", self.has_analysis
@@ -189,9 +185,6 @@ class Commands(QObject):
             "Drag a rectangle over a patch that has nothing but filter.",
             lambda mask: workspace.set_bare_filter((*workspace.settings.bare_filter, bounds(mask))),
         )
-
-    def _about(self) -> None:
-        dialogs.show_message(self._window, ABOUT.format(version("mpviewer")))
 
     def _ask_pixel_size(self) -> None:
         assert self._workspace.map

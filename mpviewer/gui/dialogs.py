@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QFormLayout,
     QMessageBox,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -29,6 +30,7 @@ from mpviewer.gui.display import Display
 from mpviewer.gui.theme import configured, plain_label
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
+FILE_KINDS = {"h5": "Analyses", "safetensors": "Models", "xlsx": "Excel workbooks", "hdr": "ENVI headers"}
 
 
 def show_dialog(dialog: QDialog) -> None:
@@ -73,7 +75,8 @@ def ask_map(parent: QWidget, folder: str, chosen: Callable[[Path], object], maps
 
 def ask_target(parent: QWidget, title: str, suggestion: Path, chosen: Callable[[Path], object]) -> None:
     kind = suggestion.suffix[1:]
-    dialog = QFileDialog(parent, title, str(suggestion), f"{kind.upper()} files (*.{kind})")
+    name = FILE_KINDS.get(kind, f"{kind.upper()} files")
+    dialog = QFileDialog(parent, title, str(suggestion), f"{name} (*.{kind})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(kind)
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
@@ -94,6 +97,16 @@ def ask(parent: QWidget, title: str, text: str, fields: dict[str, QWidget], acce
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     dialog.accepted.connect(accepted)
+    show_dialog(dialog)
+
+
+def show_page(parent: QWidget, title: str, content: QWidget) -> None:
+    """Something to read, with nothing to answer."""
+    layout = QVBoxLayout(dialog := QDialog(parent))
+    dialog.setWindowTitle(title)
+    layout.addWidget(configured(content, minimumWidth=620))
+    layout.addWidget(buttons := QDialogButtonBox(QDialogButtonBox.StandardButton.Close))
+    buttons.rejected.connect(dialog.reject)
     show_dialog(dialog)
 
 

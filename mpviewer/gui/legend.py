@@ -1,6 +1,6 @@
 """The key to the layer on show: classes with counts, which can be hidden, or a colour scale."""
 
-from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -81,6 +81,8 @@ class Key(QStackedWidget):
 class Legend(QWidget):
     """The keys of the map views, side by side as the views are."""
 
+    changed = Signal()
+
     def __init__(self, display: Display) -> None:
         super().__init__()
         self._keys = QHBoxLayout(self)
@@ -89,4 +91,6 @@ class Legend(QWidget):
 
     def add_key(self, display: Display) -> Key:
         self._keys.addWidget(key := Key(display), 1)
+        for signal in (display.base_changed, display.overlay_changed):
+            signal.connect(self.changed)
         return key

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QObject, QSettings, QStandardPaths, QTimer
+from PySide6.QtCore import QObject, QSettings, QTimer
 from PySide6.QtGui import QActionGroup
 
 import mpviewer
@@ -16,7 +16,6 @@ from mpviewer.gui.jobs import Job
 from mpviewer.gui.preload import preload_torch
 from mpviewer.gui.source_dialog import ask_source
 from mpviewer.gui.teaching import Teaching
-from mpviewer.model.file import check_target, write_model_file
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
@@ -65,8 +64,7 @@ class ModelMenu(QObject):
         self.models.addAction("Another &file…").triggered.connect(self._ask_file)
 
     def folder(self) -> Path:
-        documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-        folders = [*(Path(name).parent for name in self._known()), Path(documents)]
+        folders = [*(Path(name).parent for name in self._known()), self._window.commands.folder()]
         return next((folder for folder in folders if folder.is_dir()), Path.home())
 
     def _ask_file(self) -> None:
@@ -90,12 +88,16 @@ class ModelMenu(QObject):
         self._workspace.set_model(model)
 
     def ask_where(self, name: str, chosen: Callable[[Path], object]) -> None:
+        from mpviewer.model.file import check_target
+
         def check(path: Path) -> None:
             self._loading.start(lambda job: check_target(path, may_replace=True), lambda _: chosen(path))
 
         dialogs.ask_target(self._window, "Save the model", self.folder() / (name + SUFFIX), check)
 
     def save(self, model: "Model", path: Path) -> None:
+        from mpviewer.model.file import write_model_file
+
         self._workspace.exporting.start(
             lambda job: write_model_file(model.file, path), lambda _: self.adopt(path, model)
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QSpinBox, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QHeaderView, QMenu, QSpinBox, QTableView, QVBoxLayout, QWidget
 
 from mpviewer.analysis.lessons import doubt
 from mpviewer.analysis.particles import FIBRE, Outline, Particle, Status
@@ -21,7 +21,10 @@ ALL = "All particles"
 DISPLAY, DECORATION = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.DecorationRole
 ALIGNMENT, FONT = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.FontRole
 ONE_ROW = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+LEFT, RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+GAP = "\N{EN SPACE}" * 2  # after a number, which would otherwise touch the text beside it
 
 
 @dataclass(frozen=True)
@@ -95,18 +98,20 @@ class ParticleModel(QAbstractTableModel):
         return len(COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if orientation == Qt.Orientation.Horizontal and role in (
-            Qt.ItemDataRole.DisplayRole,
-            Qt.ItemDataRole.ToolTipRole,
-        ):
-            return COLUMNS[section].tip if role == Qt.ItemDataRole.ToolTipRole else COLUMNS[section].title
-        return None
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        column = COLUMNS[section]
+        if role == ALIGNMENT:
+            return RIGHT if column.form else LEFT
+        if role == DISPLAY:
+            return column.title + GAP * bool(column.form)
+        return column.tip if role == Qt.ItemDataRole.ToolTipRole else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == DISPLAY:
             column = COLUMNS[index.column()]
             value = column.value(self.rows[index.row()])
-            return "" if value is None else format(value, column.form)
+            return "" if value is None else format(value, column.form) + GAP * bool(column.form)
         if role == DECORATION and index.column() == 1:
             return swatch(self.materials[self.rows[index.row()].material].colour)
         if role == ALIGNMENT and COLUMNS[index.column()].form:
@@ -243,8 +248,18 @@ class ParticleTable(QWidget):
             self._selection.select_particle(self.model.rows[current if current in rows else rows[0]])
             self._following = False
 
-    def sort_by_doubt(self) -> None:
-        self.view.sortByColumn(COLUMNS.index(DOUBT), Qt.SortOrder.DescendingOrder)
+    def sort_by(self, column: Column) -> None:
+        """Measures come with the largest first."""
+        falling = column.form and column is not COLUMNS[0]
+        order = Qt.SortOrder.DescendingOrder if falling else Qt.SortOrder.AscendingOrder
+        self.view.sortByColumn(COLUMNS.index(column), order)
+
+    def offer_orders(self, menu: QMenu) -> None:
+        """The keyboard cannot reach the table's header."""
+        menu.clear()
+        for number, column in enumerate(COLUMNS):
+            if not self.view.isColumnHidden(number):
+                menu.addAction(column.title).triggered.connect(lambda *_, column=column: self.sort_by(column))
 
     def step(self, by: int) -> None:
         """Selects the next or the previous particle in the table's order."""

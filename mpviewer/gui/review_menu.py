@@ -3,22 +3,21 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSettings, Qt
-from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit
+from PySide6.QtCore import QObject, QSettings
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from mpviewer.analysis import edits
 from mpviewer.analysis.lessons import named_by_analyst
 from mpviewer.analysis.particles import Status
 from mpviewer.export.layers import class_title
 from mpviewer.gui import dialogs
+from mpviewer.gui.relabelling import ask_label
 from mpviewer.gui.reviewer import LimitFit, Reviewer
-from mpviewer.gui.theme import configured, swatch
-from mpviewer.materials import UNKNOWN
+from mpviewer.gui.theme import configured
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
 
-SUGGESTED = 5
 FITTED = """Limit for unknown: {:.2f}, where it is now {:.2f}.
 
 On particles left out of the fit, it names {:.0%} of known materials rightly and declines {:.0%} of the unknown ones. \
@@ -46,7 +45,7 @@ class ReviewMenu(QObject):
         self._queue.setToolTip("Walk through the particles, the most doubtful first (R)")
         commands.toolbar.insertAction(commands.toolbar_gap, self._queue)
         add("&Accept", reviewer.accept, "A", chosen)
-        add("Re&label…", self._ask_label, "L", chosen)
+        add("Re&label…", partial(ask_label, window), "L", chosen)
         self._again = add(
             "Relabel as last time",
             lambda: reviewer.relabel(reviewer.last_label),
@@ -95,39 +94,6 @@ class ReviewMenu(QObject):
         self._again.setText(f"Relabel as {class_title(label).replace('&', '&&') or 'last time'}")
         self._queue.setChecked(self._reviewer.walking)
 
-    def _ask_label(self) -> None:
-        """The likeliest other names have digits, and the class whose template is on show comes first."""
-        analysis, particle, seen = (
-            self._workspace.analysis,
-            self._window.selection.particle,
-            self._window.selection.inspection,
-        )
-        assert analysis and particle
-        labels, menu = edits.labels(analysis), QMenu(self._window)
-        ranked = [seen.material] if seen else []
-        ranked += [particle.best_match, particle.model_material, particle.runner_up]
-        ranked += [*list(seen.probability)[:2], *seen.matches] if seen else []
-        likely = [name for name in dict.fromkeys(ranked) if name in labels and name not in (particle.material, UNKNOWN)]
-
-        def offer(into: QMenu, name: str, key: str = "") -> None:
-            material, title = analysis.materials[name], class_title(name)
-            text = title if title == material.title else f"{title} – {material.title}"
-            action = into.addAction(swatch(material.colour), key + text.replace("&", "&&"))
-            action.triggered.connect(lambda: self._reviewer.relabel(name))
-
-        for number, name in enumerate(likely[:SUGGESTED], 1):
-            offer(menu, name, f"&{number}  ")
-        offer(menu, UNKNOWN, "&0  ")
-        menu.addSeparator()
-        for title, plastic in (("&Plastics", True), ("&Not plastics", False)):
-            group = menu.addMenu(title)
-            for name in labels:
-                if analysis.materials[name].plastic == plastic and name != UNKNOWN:
-                    offer(group, name)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.popup(self._window.table.mapToGlobal(self._window.table.rect().topLeft()))
-        menu.setActiveAction(menu.actions()[0])
-
     def _ask_note(self) -> None:
         numbers, particle = self._reviewer.chosen, self._window.selection.particle
         assert particle
@@ -155,6 +121,5 @@ class ReviewMenu(QObject):
     def _show_history(self) -> None:
         assert self._workspace.analysis
         lines = [f"{each.when}   {each.who}   {each.text}" for each in self._workspace.analysis.review.history[::-1]]
-        record = configured(QPlainTextEdit(), readOnly=True, plainText="\n".join(lines), minimumWidth=620)
-        about = "The newest edit comes first." if lines else "There are no edits yet."
-        dialogs.ask(self._window, "History of edits", about, {"": record}, lambda: None)
+        record = configured(QPlainTextEdit("\n".join(lines)), readOnly=True, placeholderText="There are no edits yet.")
+        dialogs.show_page(self._window, "History of edits, the newest first", record)

@@ -14,6 +14,8 @@ from mpviewer.analysis.particles import Status
 from mpviewer.analysis.result import Analysis
 from mpviewer.gui.drawing import Shape
 from mpviewer.gui.jobs import Job
+from mpviewer.gui.particle_table import DOUBT
+from mpviewer.materials import Material
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
@@ -47,7 +49,7 @@ class Reviewer(QObject):
         self.walking = not self.walking
         self.changed.emit()
         if self.walking:
-            self._table.sort_by_doubt()
+            self._table.sort_by(DOUBT)
             self._go_on([particle.id for particle in self._table.model.rows])
         else:
             self._window.map_view.fit()
@@ -86,6 +88,13 @@ class Reviewer(QObject):
     def relabel(self, material: str) -> None:
         self.last_label = material
         self._decide(edits.relabel, material)
+        self.changed.emit()
+
+    def relabel_as_new(self, material: Material) -> None:
+        from mpviewer.analysis.own_names import relabel_as_new
+
+        self.last_label = material.name
+        self._decide(relabel_as_new, material)
         self.changed.emit()
 
     def _show(self, numbers: tuple[int, ...]) -> None:

@@ -45,10 +45,12 @@ def _hint(text: str) -> QWidget:
     return configured(plain_label(text, faint=True), wordWrap=True)
 
 
-def _row(*widgets: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
+def _row(*widgets: QWidget) -> QWidget:
+    layout = QHBoxLayout(row := QWidget())
+    layout.setContentsMargins(0, 0, 0, 0)
     for widget in widgets:
-        row.addWidget(widget)
+        layout.addWidget(widget)
+    row.setFocusProxy(widgets[0])
     return row
 
 
@@ -126,11 +128,9 @@ class SampleDialog(QDialog):
         form.addRow("&Laboratory", self.laboratory)
         form.addRow("&Analyst", self.analyst)
         form.addRow("No&tes", self.notes)
-        form.addRow("Amount filtered", _row(self.amount, self.unit))
-        form.addRow("Filter", _row(self.coverage, self.coverage_kind))
-        form.addRow(
-            "", _hint("Concentrations need both. Give the share for whole maps: a drawn region is allowed for.")
-        )
+        form.addRow("Am&ount filtered", _row(self.amount, self.unit))
+        form.addRow("&Filter", _row(self.coverage, self.coverage_kind))
+        form.addRow("", _hint("A concentration needs both. Give the share of the whole map, even if you count a part."))
         form.addRow("Size &classes by", self.measure)
         form.addRow(f"&Edges, {'pixels' if self._in_pixels else 'µm'}", self.edges)
         return page

@@ -36,6 +36,7 @@ class Selection(QObject):
         self.inspection: Inspection | None = None
         self.pins: dict[str, tuple[Pixel, np.ndarray]] = {}
         self._particle_pixels = np.zeros(0, int)  # those that the spectrum is of
+        self._awaits_particle = False  # its pixel stands in for it while the map is classified again
         self._lane = workspace.lane("inspect")
         workspace.opened.connect(self._start_over)
         workspace.model_loaded.connect(self.compare_with)
@@ -68,11 +69,15 @@ class Selection(QObject):
             analysis and particle and np.array_equal(analysis.pixels_of(particle.id), self._particle_pixels)
         ):
             self.select(self.pixel, whole_particle=bool(particle))
+            self._awaits_particle = analysis is None
+        elif self._awaits_particle and analysis:
+            self.select(self.pixel, whole_particle=bool(particle))
 
     def select(self, pixel: Pixel | None, whole_particle: bool = False) -> None:
         self._lane.cancel()
         self.pixel, self.whole_particle, self.spectrum, self.inspection = pixel, whole_particle, None, None
         self.region = self.spread = self.nearby_filter = None
+        self._awaits_particle = False
         if whole_particle and self.workspace.analysis and (particle := self.particle):
             self._particle_pixels = self.workspace.analysis.pixels_of(particle.id)
         elif pixel and self.workspace.map and self.workspace.has_spectra:

@@ -89,6 +89,7 @@ class SpectrumView(pg.PlotWidget):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and "band" in vars(self):
             self._restyle()
+            self._show()  # the template's ink depends on the background
         super().changeEvent(event)
 
     def _restyle(self) -> None:
@@ -231,6 +232,7 @@ class SpectrumView(pg.PlotWidget):
         low, high = self._box.viewRange()[0]
         curves = [curve.getData() for curve in (self.curve, *self.pinned, *self.traced)]
         values = np.concatenate([y[(x >= low) & (x <= high) & np.isfinite(y)] for x, y in curves], dtype=float)
+        self.getAxis("left").setTicks(None if len(values) else [])  # an empty plot has no scale
         if len(values):
             height = float(np.ptp(values)) or 1.0
             self._box.setYRange(values.min() - 0.05 * height, values.max() + HEADROOM * height, padding=0)
@@ -275,9 +277,12 @@ class SpectrumView(pg.PlotWidget):
         font.setPointSizeF(0.85 * font.pointSizeF())
         painter.setFont(font)
         metrics, x, y = painter.fontMetrics(), area.left() + 8, area.top()
+        backing = QColor(self.palette().base().color())
+        backing.setAlphaF(0.85)
         for text, colour in key:
             if x + metrics.horizontalAdvance(text) > area.right():
                 x, y = area.left() + 8, y + metrics.height()
+            painter.fillRect(QRectF(x - 2, y + 2, metrics.horizontalAdvance(text) + 6, metrics.height() + 1), backing)
             for part, ink in ((text[:2], colour), (text[2:] + "     ", self.palette().text().color())):
                 painter.setPen(ink)
                 painter.drawText(int(x), int(y + metrics.height()), part)

@@ -1,7 +1,10 @@
 """The status bar: what is going on, what is under the cursor, and where the model runs."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QStatusBar
 
+from mpviewer.gui.jobs import Lane
 from mpviewer.gui.selection import Pixel
 from mpviewer.gui.theme import configured, plain_label
 from mpviewer.gui.verdict import pixel_answer
@@ -21,6 +24,7 @@ class Status(QStatusBar):
         )
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setMinimumHeight(self.cancel.sizeHint().height() + 6)  # or the map would jump when the button goes
+        self.setContentsMargins(4, 0, 0, 0)
         self.addWidget(self.activity)
         self.addWidget(self.readout, 1)
         for widget in (self.progress, self.cancel, self.device):
@@ -37,7 +41,14 @@ class Status(QStatusBar):
             *(x.busy_changed for x in lanes),
         ):
             signal.connect(self._refresh)
+        for lane in (workspace.opening, workspace.working):
+            lane.busy_changed.connect(partial(self._make_way, lane))
         self._refresh()
+
+    def _make_way(self, lane: Lane) -> None:
+        """A message would hide what has begun."""
+        if lane.busy:
+            self.clearMessage()
 
     def _say(self, text: str) -> None:
         self.showMessage(text, MESSAGE_MS)

@@ -16,7 +16,6 @@ from mpviewer.gui.jobs import Job
 from mpviewer.gui.source_dialog import TABLES, ask_source
 from mpviewer.gui.theme import configured
 from mpviewer.materials import OTHER
-from mpviewer.model.file import write_model_file
 
 if TYPE_CHECKING:
     from mpviewer.gui.model_menu import ModelMenu
@@ -65,7 +64,7 @@ class Teaching(QObject):
         self._workspace.working.start(work)
 
     def _ask_how(self, path: Path, base: "Model", library: "Library", lessons: "list[Lesson]") -> None:
-        from mpviewer.training.own_materials import Kind
+        from mpviewer.training.own_materials import Kind, kind_of
 
         table = configured(QTreeWidget(), rootIsDecorated=False, minimumWidth=460, accessibleName="Materials")
         table.setHeaderLabels(["Material", "Spectra", "Is"])
@@ -76,7 +75,8 @@ class Teaching(QObject):
 
         def fill() -> None:
             named, kinds = lessons[start.currentIndex()]
-            chosen = {name: box.currentData() for name, box in boxes.items()}
+            chosen = {name: kind_of(each).value for name, each in self._workspace.materials.items()}  # as in a review
+            chosen |= {name: box.currentData() for name, box in boxes.items()}
             boxes.clear()
             table.clear()
             for name, count in Counter(named.material.tolist()).items():
@@ -98,6 +98,7 @@ class Teaching(QObject):
 
     def _train(self, path: Path, base: "Model", library: "Library", kinds: dict, afresh: bool, out: Path) -> None:
         def work(job: Job) -> "teaching.Teaching":
+            from mpviewer.model.file import write_model_file
             from mpviewer.training.teaching import teach
 
             with naming(path):

@@ -24,10 +24,12 @@ class Colours:
     line: str
     accent: str
     selected: str
+    disabled: str
+    menu: str
 
 
-LIGHT = Colours("#f3f4f6", "#ffffff", "#1c2128", "#626b76", "#d3d8de", "#0b69c7", "#bcd9f7")
-DARK = Colours("#22262c", "#16191d", "#e4e7eb", "#98a1ac", "#3a414a", "#4c9be8", "#33475e")
+LIGHT = Colours("#f3f4f6", "#ffffff", "#1c2128", "#626b76", "#d3d8de", "#0b69c7", "#bcd9f7", "#9da4ad", "#ffffff")
+DARK = Colours("#22262c", "#16191d", "#e4e7eb", "#98a1ac", "#3a414a", "#4c9be8", "#35547a", "#7d8691", "#2d333b")
 
 
 def apply_theme(name: str) -> None:
@@ -49,8 +51,10 @@ def apply_theme(name: str) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.Text, role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.faint))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.disabled))
     QApplication.setPalette(palette)
+    palette.setColor(role.Base, QColor(colours.menu))  # or a dark menu would have no edge against the map
+    QApplication.setPalette(palette, "QMenu")  # type: ignore[arg-type]
 
 
 def configured(target: Configurable, **properties: object) -> Configurable:

@@ -1,6 +1,8 @@
 """What the model says of the selection: its answer, the likeliest classes and the library's second opinion."""
 
-from PySide6.QtCore import Qt
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from mpviewer.analysis.particles import Particle
@@ -11,6 +13,9 @@ from mpviewer.gui.selection import Pixel, Selection
 from mpviewer.gui.theme import configured, plain_label, plain_tip, swatch
 from mpviewer.gui.workspace import Workspace
 from mpviewer.materials import FILTER, INVALID, UNKNOWN
+
+if TYPE_CHECKING:
+    from mpviewer.analysis.inspection import Inspection
 
 SHOWN = 3  # of the model's classes, and of the library's
 LONGEST_NOTE = 80
@@ -27,6 +32,14 @@ def pixel_answer(workspace: Workspace, pixel: Pixel) -> tuple[str, str]:
         return title, "matches the bare filter" if name == FILTER else "flat, or too little of it was measured"
     flags = [text.lower() for flag, (text, _) in QUALITY.items() if flag == pixels.quality[pixel]]
     return title, ", ".join([f"uncertainty {pixels.uncertainty[pixel]:.2f}", *flags])
+
+
+def shortlist(inspection: "Inspection") -> dict[str, float]:
+    """The model's likeliest classes and the library's best matches, with the model's probabilities."""
+    chances = inspection.probability | {UNKNOWN: max(0.0, 1 - sum(inspection.probability.values()))}
+    likely = [name for name in list(chances)[:SHOWN] if chances[name] >= 0.005]
+    names = dict.fromkeys([*likely, *list(inspection.matches)[:SHOWN], inspection.material, UNKNOWN])
+    return {name: chances[name] for name in sorted(names, key=lambda name: -round(chances[name], 2))}
 
 
 def _particle_details(particle: Particle, workspace: Workspace) -> str:
@@ -71,6 +84,11 @@ class Verdict(QWidget):
         selection.workspace.analysed.connect(self._show_answer)
         selection.workspace.progressed.connect(self._show_answer)
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._show()
+        super().changeEvent(event)
+
     def _show_answer(self) -> None:
         selection, particle = self._selection, self._selection.particle
         if selection.whole_particle and particle:
@@ -91,15 +109,10 @@ class Verdict(QWidget):
         self.classes.blockSignals(True)
         self.classes.clear()
         if inspection := self._selection.inspection:
-            chances = inspection.probability | {UNKNOWN: max(0.0, 1 - sum(inspection.probability.values()))}
-            likely = [name for name in list(chances)[:SHOWN] if chances[name] >= 0.005]
-            names = dict.fromkeys([*likely, *list(inspection.matches)[:SHOWN], inspection.material, UNKNOWN])
-            for name in sorted(names, key=lambda name: -round(chances[name], 2)):
+            for name, chance in shortlist(inspection).items():
                 match = inspection.matches.get(name)
                 title = "None of the classes" if name == UNKNOWN else class_title(name)
-                item = QTreeWidgetItem(
-                    self.classes, [title, f"{chances[name]:.0%}", f"{match.quality:.2f}" if match else ""]
-                )
+                item = QTreeWidgetItem(self.classes, [title, f"{chance:.0%}", f"{match.quality:.2f}" if match else ""])
                 item.setIcon(0, swatch(self._selection.workspace.materials[name].colour))
                 item.setToolTip(0, plain_tip(self._selection.workspace.materials[name].title))
                 item.setData(0, Qt.ItemDataRole.UserRole, name)
@@ -107,6 +120,8 @@ class Verdict(QWidget):
                     item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 if name == UNKNOWN:
                     item.setFlags(Qt.ItemFlag.NoItemFlags)
+                    for column in range(2):
+                        item.setForeground(column, self.palette().placeholderText())
                 elif name == inspection.material:
                     self.classes.setCurrentItem(item)
         self.classes.blockSignals(False)

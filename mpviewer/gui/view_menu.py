@@ -69,7 +69,7 @@ class ViewMenu(QObject):
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
         for name in THEMES:
             chosen = name == QSettings().value("theme", THEMES[0])
-            group.addAction(commands.add_switch(themes, name, partial(self._set_theme, name), on=chosen))
+            group.addAction(commands.add_switch(themes, f"&{name}", partial(self._set_theme, name), on=chosen))
 
     def _spectrum_menu(self) -> None:
         commands, selection, view = self._commands, self._window.selection, self._window.spectrum_view

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QPushButton, QSplitter, 
 from mpviewer.gui import dialogs
 from mpviewer.gui.commands import Commands
 from mpviewer.gui.display import Display
+from mpviewer.gui.help_menu import HelpMenu
 from mpviewer.gui.legend import Legend
 from mpviewer.gui.map_view import MapView
 from mpviewer.gui.model_menu import ModelMenu
@@ -21,6 +22,7 @@ from mpviewer.gui.review_menu import ReviewMenu
 from mpviewer.gui.reviewer import Reviewer
 from mpviewer.gui.saving import Saving
 from mpviewer.gui.selection import Selection
+from mpviewer.gui.side_column import SideColumn
 from mpviewer.gui.single_spectra import SingleSpectra
 from mpviewer.gui.spectrum_view import SpectrumView
 from mpviewer.gui.status import Status
@@ -41,11 +43,10 @@ OTHER_MODEL_NOTE = (
 
 
 def _split(orientation: Qt.Orientation, first: QWidget, second: QWidget, sizes: list[int]) -> QSplitter:
-    """When the window grows, the first part takes most of the room."""
+    """The parts grow in proportion."""
     splitter = QSplitter(orientation, childrenCollapsible=False)
     for widget in (first, second):
         splitter.addWidget(widget)
-    splitter.setStretchFactor(0, 1)
     splitter.setSizes(sizes)
     return splitter
 
@@ -74,12 +75,15 @@ class Window(QMainWindow):
         self._pages.addWidget(self._workbench())
         self.view_menu, self.single_spectra = ViewMenu(self), SingleSpectra(self)
         self.model_menu, self.report_menu = ModelMenu(self), ReportMenu(self)
+        self.help_menu = HelpMenu(self)
         self.commands.refresh()
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
+        self.setTabOrder(self.view_menu.opacity, self.commands.strictness)
         self.setWindowTitle("mpviewer")
         self.setAcceptDrops(True)
-        self.resize((self.screen().availableSize() - QSize(16, 48)).boundedTo(QSize(1440, 900)))
+        room = self.screen().availableSize()
+        self.resize((room - QSize(16, 48)).boundedTo(QSize(1440, 900).expandedTo(room * 0.8)))
         self.restoreGeometry(cast(QByteArray, QSettings().value("geometry", QByteArray())))
         self.map_view.hovered.connect(self.status.show_pixel)
         self.table.activated.connect(self.map_view.zoom_to_selection)
@@ -95,7 +99,7 @@ class Window(QMainWindow):
     def _welcome(self) -> QWidget:
         page, buttons = QWidget(), QHBoxLayout()
         buttons.addStretch()
-        for text, name in (("Open a map…", "Open"), ("Try a simulated filter", "Open the simulated demo")):
+        for text, name in (("Open a map…", "Open"), ("Try a simulated filter",) * 2):
             buttons.addWidget(button := configured(QPushButton(text), minimumWidth=180, minimumHeight=36))
             button.clicked.connect(self.commands.actions[name].trigger)
         buttons.addStretch()
@@ -110,23 +114,24 @@ class Window(QMainWindow):
 
     def _workbench(self) -> QWidget:
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        side = _split(down, self.legend, self.table, [290, 300])
-        side.setStretchFactor(1, 2)
+        side = SideColumn(self.legend, self.table)
+        self.workspace.classifying.busy_changed.connect(side.start_over)
+        self.workspace.opened.connect(side.start_over)
         self.maps = QSplitter(across, childrenCollapsible=False)
         self.maps.addWidget(self.map_view)
         above = _split(across, self.maps, side, [760, 610])
         below = _split(across, self.spectrum_view, self.verdict, [1050, 320])
+        below.setStretchFactor(0, 1)
         self.notes.setWordWrap(True)
         self.notes.setStyleSheet("background: #fff1c2; color: #3d2f00; padding: 4px 8px; border-radius: 3px")
-        for view in (self.map_view, self.spectrum_view):
-            view.setAcceptDrops(False)  # so that a dropped file reaches the window
-            view.viewport().setAcceptDrops(False)
+        for widget in (self.spectrum_view, self.spectrum_view.viewport()):
+            widget.setAcceptDrops(False)  # so that a dropped file reaches the window
         page = QWidget()
         layout = configured(QVBoxLayout(page), spacing=4)
         layout.setContentsMargins(6, 4, 6, 0)
         layout.addWidget(self.notes)
         layout.addWidget(self.review_bar)
-        layout.addWidget(_split(down, above, below, [540, 230]), 1)
+        layout.addWidget(_split(down, above, below, [650, 350]), 1)
         return page
 
     def _show_title(self) -> None:

@@ -100,12 +100,14 @@ class Workspace(QObject):
         job.report(self.model_loaded.emit)
         return self.model
 
-    def set_model(self, model: "Model") -> None:
+    def set_model(self, model: "Model", known: Analysis | None = None) -> None:
+        """`known` is an analysis that it has already made, which saves a run if it is of the map as it now stands."""
         if self.model and self.settings.max_uncertainty == self.model.file.calibration.max_uncertainty:
             self.settings = replace(self.settings, max_uncertainty=None)  # a saved analysis had the old model's own
         self.model = model
         self.model_loaded.emit()
-        self.classify()
+        fits = known and known.map is self.map and known.bare_filter == self.settings.bare_filter
+        self.classify(known if fits else None)
 
     def work_progress(self, job: Job, doing: str) -> Callable[[float], None]:
         """For a job in the `working` lane to call with the share that is done. It raises once the job is cancelled."""
@@ -156,7 +158,7 @@ class Workspace(QObject):
         self.opened.emit()
         self._set(analysis)
 
-    def classify(self) -> None:
+    def classify(self, known: Analysis | None = None) -> None:
         """The edits carry over to the new result."""
         if (spectral_map := self.map) is None or not self.has_spectra:
             return
@@ -171,7 +173,7 @@ class Workspace(QObject):
 
             from mpviewer.analysis.carrying import carried_over
 
-            fresh = mpviewer.analyse(spectral_map, self.load_model(job), settings, progress)
+            fresh = known or mpviewer.analyse(spectral_map, self.load_model(job), settings, progress)
             return replace(carried_over(earlier, fresh) if earlier else fresh, set_by_analyst=True)
 
         def done(analysis: Analysis) -> None:

@@ -117,3 +117,12 @@ def test_a_long_job_outlasts_a_refused_adaptation_and_the_next_map(window, cube,
     release.set()
     settle()
     assert results == [True]
+
+
+def test_adapting_and_reverting_reuse_their_results_unless_the_map_has_changed(adapted, settle):
+    adapting, workspace = adapted.model_menu.adapting, adapted.workspace
+    assert workspace.analysis.pixels is adapting.adaptation.after[0].pixels
+    workspace.set_pixel_size((5, 5))
+    adapting.revert()
+    settle()
+    assert workspace.analysis.particles[0].area_um2 == 49 * 25

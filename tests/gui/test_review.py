@@ -403,3 +403,51 @@ def test_details_that_someone_else_saved_are_not_written_over(opened, settle, tm
     opened.commands.actions["Save"].trigger()
     settle()
     assert "someone else" in questions(opened)[0] and read_analysis(path).sample.amount == 2
+
+
+def name_another_material(window, text):
+    window.commands.actions["Relabel"].trigger()
+    menu = QApplication.activePopupWidget()
+    menu.close()
+    menu.actions()[-1].trigger()
+    dialog(window).findChild(QLineEdit).setText(text)
+    dialog(window).accept()
+
+
+def test_a_material_that_the_model_lacks_is_counted_saved_and_offered_for_training(opened, settle, tmp_path):
+    workspace, before = opened.workspace, opened.workspace.analysis
+    opened.table.step(1)
+    name_another_material(opened, " PEEK ")
+    assert listed(opened) == [(1, "PEEK"), (2, "PP")]
+    assert workspace.analysis.particle(1).plastic and workspace.analysis.particle(1).model_material == "PE"
+    names = [np.array(each.class_names)[each.pixel_class] for each in (before, workspace.analysis)]
+    assert np.array_equal(*names)
+    opened.reviewer.undo()
+    assert listed(opened) == [(1, "PE"), (2, "PP")]
+    opened.reviewer.redo()
+    workspace.classify()
+    settle()
+    workspace.document.save(tmp_path / "work.h5")
+    opened.reviewer.export_library(tmp_path / "library.csv")
+    opened.report_menu.save_report(tmp_path / "report")
+    settle()
+    assert not questions(opened)
+    assert read_analysis(tmp_path / "work.h5").particle_counts() == {"PP": 1, "PEEK": 1}
+    assert [row["label"] for row in table(tmp_path / "library.csv")] == ["PEEK"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "material"), [("nylon", "PA"), ("polystyrene", "PS"), ("other", "unknown"), ("", "PE"), ("invalid", "PE")]
+)
+def test_a_known_name_makes_no_new_material(opened, analysis, typed, material):
+    opened.table.step(1)
+    name_another_material(opened, typed)
+    assert listed(opened)[0] == (1, material)
+    assert opened.workspace.analysis.class_names == analysis.class_names
+
+
+def test_the_selected_particle_stays_selected_when_the_map_is_classified_again(opened, settle):
+    opened.table.step(1)
+    opened.workspace.classify()
+    settle()
+    assert opened.verdict.answer.text() == "Particle 1: PE"

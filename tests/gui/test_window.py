@@ -210,7 +210,7 @@ def test_closing_in_mid_run_stops_every_thread(window, qtbot, small_map, gate):
 
 
 def test_the_demo_is_labelled_as_simulated_and_leaves_no_file(window, settle):
-    window.commands.actions["Open the simulated demo"].trigger()
+    window.commands.actions["Try a simulated filter"].trigger()
     settle()
     path = window.workspace.map.path
     assert "simulated" in window.windowTitle()
@@ -234,3 +234,9 @@ def test_a_map_too_narrow_to_classify_shows_spectra_and_no_guess(window, settle,
     settle()
     assert "too narrow" in window.notes.text()
     assert (len(window.selection.spectrum), window.selection.inspection) == (100, None)
+
+
+def test_the_table_takes_the_room_that_the_legend_does_not_need(opened, qtbot):
+    opened.resize(1350, 720)
+    qtbot.waitUntil(lambda: opened.table.height() > 2 * opened.legend.height())
+    assert opened.legend.entries.verticalScrollBar().maximum() == 0
