@@ -1,0 +1,57 @@
+"""A map's whole stay in the window, and a count of what could be left behind. benchmarks/leaks.py uses them too."""
+
+import gc
+import tempfile
+import threading
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QApplication, QDialog, QGraphicsView, QMenu
+
+from mpviewer.analysis.result import Analysis
+from mpviewer.formats.spectral_map import SpectralMap
+
+
+def _dismiss(window):
+    for each in window.findChildren(QDialog) + window.findChildren(QMenu):
+        each.close()
+
+
+def visit(window, path, folder, thorough=False, adapt=False):
+    """Yields whenever the window has work to finish. It ends with the saved analysis opened again."""
+    workspace, actions = window.workspace, window.commands.actions
+    yield workspace.open(path)
+    for name in ("Review", "Accept", "Exclude", "Undo", "Pin or unpin", "Relabel", "Review"):
+        yield actions[name].trigger()
+    _dismiss(window)
+    if adapt:
+        yield actions["Adapt to this map"].trigger()
+        _dismiss(window)
+    if thorough:
+        yield window.single_spectra.open_paths([folder / "spectrum.csv"], "absorbance")
+        for name in ("Counts and charts", "Batch", "Side by side", "Sample details", "History of edits", "Save as"):
+            yield actions[name].trigger()
+        for each in (window.report_menu.counts, window.report_menu.batch):
+            each.close()
+        _dismiss(window)
+        actions["Side by side"].trigger()
+    yield workspace.document.save(folder / "saved.h5", chosen=True)
+    yield workspace.open(folder / "saved.h5")
+
+
+def census(window):
+    """Files are counted on Linux alone."""
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    kinds, maps = [type(each) for each in gc.get_objects()], Path("/proc/self/maps")
+    return {
+        "maps": kinds.count(SpectralMap),
+        "analyses": kinds.count(Analysis),
+        "threads": threading.active_count(),
+        "open files": len(list(Path("/proc/self/fd").glob("*"))),
+        "mapped maps": maps.read_text().count(".map") if maps.exists() else 0,
+        "temporary files": len(list(Path(tempfile.gettempdir()).iterdir())),
+        "widgets": len(QApplication.allWidgets()),
+        "Qt objects": len(window.findChildren(QObject)),
+        "plot items": sum(len(view.items()) for view in window.findChildren(QGraphicsView)),
+    }
