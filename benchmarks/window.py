@@ -2,15 +2,13 @@
 
 import os
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
 from common import table
-
-Steps = Iterator[Callable[[], object]]  # each is a condition to wait for
+from driving import Driver, Steps, drive, memory_mib
 
 
 def process_age() -> float:
@@ -19,24 +17,16 @@ def process_age() -> float:
     return time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
 
 
-def main(path: Path, scratch: Path) -> None:
-    os.environ["XDG_CONFIG_HOME"] = str(scratch)
-    from PySide6.QtCore import QTimer
+def main(path: Path) -> None:
     from PySide6.QtWidgets import QApplication
 
     from mpviewer.export.annotations import FigureOptions
     from mpviewer.export.layers import Layer
-    from mpviewer.gui.application import running_window
 
     rows: list[tuple[str, str]] = []
-    gaps, last = [0.0], [time.perf_counter()]
 
     def note(name: str, value: float) -> None:
         rows.append((name, f"{1000 * value:,.0f}"))
-
-    def stall(name: str) -> None:
-        note(f"longest stall while {name}", max(gaps))
-        gaps[:] = [0.0]
 
     def painted(action: Callable[[], object]) -> float:
         start = time.perf_counter()
@@ -45,13 +35,15 @@ def main(path: Path, scratch: Path) -> None:
             QApplication.processEvents()
         return time.perf_counter() - start
 
-    def idle() -> bool:
-        return not workspace.busy
+    def steps(driver: Driver) -> Steps:
+        window, workspace, idle, scratch = driver.window, driver.window.workspace, driver.idle, driver.scratch
 
-    def steps() -> Steps:
+        def stall(name: str) -> None:
+            note(f"longest stall while {name}", driver.stall())
+
         yield lambda: window.windowHandle().isExposed()
         note("launch to a usable window", process_age())
-        gaps[:] = [0.0]
+        driver.stall()
         yield lambda: workspace.model and idle()
         stall("the model loads")
         start = time.perf_counter()
@@ -100,32 +92,15 @@ def main(path: Path, scratch: Path) -> None:
                 painted(lambda: window.map_view.box.translateBy((1, 1))),
             ]
         note("zoom or pan, slowest", max(moves))
-        peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-        rows.append(("peak memory, MiB", f"{int(peak.split()[1]) / 1024:.0f}"))
-        gaps[:] = [0.0]
+        rows.append(("peak memory, MiB", f"{memory_mib('VmHWM'):.0f}"))
+        driver.stall()
         workspace.open_demo()
         yield idle
         stall("it simulates the demo")
-        window.close()
 
-    def tick() -> None:
-        nonlocal waiting_for
-        timer.stop()
-        gaps.append(time.perf_counter() - last[0])
-        if waiting_for():
-            waiting_for = next(script, lambda: False)
-        last[0] = time.perf_counter()
-        timer.start(1)
-
-    with running_window(None, "auto") as window:
-        workspace, script, timer = window.workspace, steps(), QTimer(window)
-        workspace.failed.connect(lambda error: sys.exit(str(error)))
-        waiting_for = next(script)
-        timer.timeout.connect(tick)
-        timer.start(1)
+    drive(steps)
     table(path.name, ["what", "ms"], rows)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(folder))
+    main(Path(sys.argv[1]))

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from mpviewer.analysis.ballot import Ballot
-from mpviewer.analysis.pixels import Pixels
+from mpviewer.analysis.own_names import with_classes
 from mpviewer.analysis.result import Analysis
-from mpviewer.materials import FILTER
 
 
 def _renumbered(found: np.ndarray, earlier: Analysis) -> np.ndarray:
@@ -23,22 +22,12 @@ def _renumbered(found: np.ndarray, earlier: Analysis) -> np.ndarray:
     return numbers[found]
 
 
-def _with_classes_of(earlier: Pixels, pixels: Pixels) -> Pixels:
-    """The analyst may have named a particle after a lab's own material, which the new model lacks."""
-    lacking = tuple(name for name in earlier.class_names if name not in pixels.class_names)
-    at, best = pixels.index(FILTER), pixels.best_match
-    return replace(
-        pixels,
-        class_names=pixels.class_names[:at] + lacking + pixels.class_names[at:],
-        materials=pixels.materials | {name: earlier.materials[name] for name in lacking},
-        best_match=np.where(best < at, best, best + np.uint8(len(lacking))),
-    )
-
-
 def carried_over(earlier: Analysis, fresh: Analysis) -> Analysis:
     """`fresh`, as `analyse` returned it, with the edits of `earlier`. Its earlier reviews, for undoing, fit it too."""
     if not earlier.review.history:
         return fresh
-    pixels, found = _with_classes_of(earlier.pixels, fresh.pixels), _renumbered(fresh.ballot.found, earlier)
+    # The analyst may have named a particle after a material that the new model lacks.
+    pixels = with_classes(fresh.pixels, [earlier.materials[name] for name in earlier.class_names])
+    found = _renumbered(fresh.ballot.found, earlier)
     ballot = Ballot(pixels, found, fresh.map, fresh.filter_materials)
     return replace(fresh, pixels=pixels, particle_id=found, ballot=ballot).with_review(earlier.review)

@@ -1,7 +1,14 @@
-"""The colours of every plot's axes."""
+"""The look of every plot's axes and curves."""
 
 import pyqtgraph as pg
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QColor, QPalette
+
+
+def new_curve(plot: pg.PlotWidget, colour: QColor | str = "grey") -> pg.PlotCurveItem:
+    """pyqtgraph counts a pen's width in the screen's own dots, and Qt is slow to stroke a wide path as a whole."""
+    curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=plot.devicePixelRatioF()), antialias=True)
+    curve.setSegmentedLineMode("on" if plot.devicePixelRatioF() > 1 else "off")
+    return curve
 
 
 def style_axes(plot: pg.PlotWidget, palette: QPalette) -> None:

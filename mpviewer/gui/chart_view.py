@@ -67,7 +67,7 @@ class ChartView(QWidget):
             plot.addItem(pg.BarGraphItem(x0=left, y0=bottom, width=width, height=height, brushes=colours, pen=bare))
         for xs, ys, dashed in chart.strokes():
             style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-            plot.addItem(pg.PlotCurveItem(xs, ys, pen=pg.mkPen(ink, style=style)))
+            plot.addItem(pg.PlotCurveItem(xs, ys, pen=pg.mkPen(ink, style=style, width=self.devicePixelRatioF())))
         names = (name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…" for name in chart.categories)
         plot.getAxis("bottom").setTicks([list(enumerate(names))])
         plot.getAxis("left").setTicks([[(tick, f"{tick:,.10g}") for tick in chart.ticks]])

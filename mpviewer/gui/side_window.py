@@ -15,6 +15,7 @@ class SideWindow(QWidget):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         self.resize((self.screen().availableSize() - QSize(16, 48)).boundedTo(size))
+        self.move(self.screen().availableGeometry().center() - self.rect().center())
         self.buttons: dict[str, QPushButton] = {}
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self).activated.connect(self.close)
 

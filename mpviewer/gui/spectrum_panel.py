@@ -18,9 +18,10 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
+from mpviewer.export.layers import class_title
 from mpviewer.formats.units import Unit
 from mpviewer.gui import dialogs
-from mpviewer.gui.axes import style_axes
+from mpviewer.gui.axes import new_curve, style_axes
 from mpviewer.gui.spectrum_list import SpectrumList
 from mpviewer.gui.spectrum_view import Trace
 from mpviewer.gui.theme import PIN_COLOURS, configured, plain_label, plain_tip, swatch
@@ -61,9 +62,9 @@ class _Rows(QAbstractTableModel):
         name = material.title if material else result.material
         return (
             entry.title,
-            f"{name} (nearest: {result.best_match})" if result.material == UNKNOWN else name,
-            "" if result.material == INVALID else f"{result.uncertainty:.1%}",
-            f"{result.second_match} {result.second_probability:.1%}" if result.second_probability else "",
+            f"{name} (nearest: {class_title(result.best_match)})" if result.material == UNKNOWN else name,
+            "" if result.material == INVALID else f"{result.uncertainty:.2f}",
+            f"{class_title(result.second_match)} {result.second_probability:.0%}" if result.second_match else "",
             result.unit + " (inferred)" * bool(entry.source.unit_inferred),
         )[index.column()]
 
@@ -92,7 +93,7 @@ class SpectrumPanel(QDialog):
         self.table, self.plot, self.about = self._table(), self._plot(), plain_label()
         self.about.setWordWrap(True)
         self.overlay = configured(QCheckBox("Show under the &map too"), checked=True)
-        self.curve, self.template, self.pixel = (pg.PlotCurveItem(connect="finite", antialias=True) for _ in range(3))
+        self.curve, self.template, self.pixel = (new_curve(self.plot) for _ in range(3))
         for curve in (self.template, self.pixel, self.curve):
             self.plot.addItem(curve)
         self._key, buttons = self.plot.addLegend(offset=(4, 2), verSpacing=-6), QHBoxLayout()
@@ -109,7 +110,7 @@ class SpectrumPanel(QDialog):
         layout.addWidget(self.plot, 3)
         layout.addWidget(self.about)
         layout.addLayout(buttons)
-        self.resize(760, 560)
+        self.resize(820, 560)
         spectra.changed.connect(self._show_rows)
         spectra.examined.connect(self._show_current)
         self.overlay.toggled.connect(self._show_current)
@@ -126,6 +127,8 @@ class SpectrumPanel(QDialog):
         table.verticalHeader().hide()
         table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
         header = table.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setMinimumSectionSize(14 * table.fontMetrics().horizontalAdvance("0"))
         header.setResizeContentsPrecision(50)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -164,7 +167,8 @@ class SpectrumPanel(QDialog):
 
     def _draw(self, curve: pg.PlotCurveItem, name: str, colour: object, x: np.ndarray, y: np.ndarray) -> None:
         if np.isfinite(y).any():
-            curve.setData(x, y.astype(float), connect="finite", pen=colour)
+            curve.setData(x, y.astype(float), connect="finite")
+            curve.setPen(colour, width=self.devicePixelRatioF())
             self._key.addItem(curve, html.escape(name))
 
     def _show_current(self) -> None:

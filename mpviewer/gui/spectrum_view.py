@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from mpviewer.analysis.spectrum_forms import Form, in_form
 from mpviewer.export.layers import Layer, class_title
 from mpviewer.formats.units import Unit, from_absorbance, to_absorbance, with_gaps
-from mpviewer.gui.axes import style_axes
+from mpviewer.gui.axes import new_curve, style_axes
 from mpviewer.gui.display import Display
 from mpviewer.gui.selection import Selection
 from mpviewer.gui.theme import AGAINST, FOR, PIN_COLOURS
@@ -68,7 +68,7 @@ class SpectrumView(pg.PlotWidget):
         self._box.sigXRangeChanged.connect(self._fit_height)
         self.hideButtons()
         self.getAxis("left").setWidth(68)
-        self.template, self.curve = (self._new_curve("grey") for _ in range(2))
+        self.template, self.curve = (new_curve(self) for _ in range(2))
         self.pinned: list[pg.PlotCurveItem] = []
         self.band = pg.LinearRegionItem(brush=pg.mkBrush(128, 128, 128, 45), hoverBrush=pg.mkBrush(128, 128, 128, 80))
         self.band.setToolTip("Drag this band, or its edges, to choose the band image")
@@ -79,12 +79,6 @@ class SpectrumView(pg.PlotWidget):
         selection.changed.connect(self._show)
         selection.pins_changed.connect(self._show_pins)
         self._restyle()
-
-    def _new_curve(self, colour: QColor | str) -> pg.PlotCurveItem:
-        """pyqtgraph counts a pen's width in the screen's own dots, and Qt is slow to stroke a wide path as a whole."""
-        curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=self.devicePixelRatioF()), antialias=True)
-        curve.setSegmentedLineMode("on" if self.devicePixelRatioF() > 1 else "off")
-        return curve
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and "band" in vars(self):
@@ -185,7 +179,7 @@ class SpectrumView(pg.PlotWidget):
                 self._points(trace.wavenumber, trace.values, trace.unit),
             )
             if trace.upper is None:
-                self.traced.append(curve := self._new_curve(colour))
+                self.traced.append(curve := new_curve(self, colour))
                 self._set_points(curve, x, self._fitted(x, y) if trace.fitted else y)
                 self._trace_key.append(
                     (f"— {trace.name}" + " (scaled)" * (trace.fitted and len(self.curve.getData()[0]) > 0), colour)
@@ -221,7 +215,7 @@ class SpectrumView(pg.PlotWidget):
         while self.pinned:
             self.removeItem(self.pinned.pop())
         for (_, spectrum), colour in zip(self._selection.pins.values(), cycle(PIN_COLOURS)):
-            self.pinned.append(curve := self._new_curve(colour))
+            self.pinned.append(curve := new_curve(self, colour))
             curve.setZValue(-1)
             self._plot(curve, spectrum)
             self.addItem(curve)
