@@ -45,12 +45,17 @@ def _hint(text: str) -> QWidget:
     return configured(plain_label(text, faint=True), wordWrap=True)
 
 
+def _pass_focus(group: QWidget, to: QWidget) -> None:
+    group.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a label's mnemonic skips a widget that takes no focus
+    group.setFocusProxy(to)
+
+
 def _row(*widgets: QWidget) -> QWidget:
     layout = QHBoxLayout(row := QWidget())
     layout.setContentsMargins(0, 0, 0, 0)
     for widget in widgets:
         layout.addWidget(widget)
-    row.setFocusProxy(widgets[0])
+    _pass_focus(row, widgets[0])
     return row
 
 
@@ -71,7 +76,7 @@ class PathList(QWidget):
         for button in (self.add, remove):
             layout.addWidget(configured(button, autoDefault=False), alignment=Qt.AlignmentFlag.AlignTop)
         self.setFixedHeight(self.add.sizeHint().height() * (1 if single else 3))
-        self.setFocusProxy(self.add)
+        _pass_focus(self, self.add)
         for path in filter(None, paths):
             self._put(Path(path))
 

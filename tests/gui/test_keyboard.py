@@ -81,3 +81,18 @@ def test_the_batch_list_takes_the_focus_from_a_button_that_is_disabled(window):
     batch.buttons["Run a folder"].setFocus()
     window.workspace.working.start(lambda job: None)
     assert batch.focusWidget() is batch.maps
+
+
+def test_mnemonics_and_tab_reach_the_fields_of_the_sample(opened, qtbot):
+    opened.commands.actions["Sample details"].trigger()
+    details, alt = dialog(opened), Qt.KeyboardModifier.AltModifier
+    qtbot.waitUntil(details.isActiveWindow)
+    for key, field in (("o", details.amount), ("f", details.coverage)):
+        qtbot.keyClick(details, key, alt)
+        assert details.focusWidget() is field
+    for field in (details.unit, details.amount, details.notes):
+        qtbot.keyClick(details.focusWidget(), Qt.Key.Key_Backtab)
+        assert details.focusWidget() is field
+    for key in "mb":
+        qtbot.keyClick(details, key, alt)
+    assert details.focusWidget() is details.blanks.add
