@@ -135,7 +135,7 @@ class SampleDialog(QDialog):
         form.addRow("No&tes", self.notes)
         form.addRow("Am&ount filtered", _row(self.amount, self.unit))
         form.addRow("&Filter", _row(self.coverage, self.coverage_kind))
-        form.addRow("", _hint("A concentration needs both. Give the share of the whole map, even if you count a part."))
+        form.addRow("", _hint("A concentration needs both. Give all that was mapped, even if you count a region."))
         form.addRow("Size &classes by", self.measure)
         form.addRow(f"&Edges, {'pixels' if self._in_pixels else 'µm'}", self.edges)
         return page
