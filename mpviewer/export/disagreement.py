@@ -81,8 +81,8 @@ class SecondOpinion:
         }
         height, lines = np.clip(4 * aspect * rows / columns, 1, 7), max(len(each.legend) for each in panels.values())
         key = 0.2 + 0.19 * -(-lines // 2)
-        figure = Figure((12.6, 1.1 + height + key), layout="constrained")
-        figure.suptitle(f"{spectral_map.name}\n{self.summary}", size=10)
+        figure = Figure((12.6, 1.25 + height + key), layout="constrained")
+        figure.suptitle(f"{spectral_map.name}\n{self.summary}\n", size=10)
         places = figure.subplots(2, 3, height_ratios=[height, key]).T
         for (title, picture), (axes, beneath) in zip(panels.items(), places, strict=True):
             axes.imshow(picture.rgba, aspect=aspect, interpolation="none")

@@ -6,6 +6,7 @@ from mpviewer.analysis.lessons import named_by_analyst
 from mpviewer.analysis.particle_spectra import particle_spectra
 from mpviewer.analysis.result import Analysis
 from mpviewer.export.tables import write_csv
+from mpviewer.formats.units import Unit
 from mpviewer.materials import OTHER, UNKNOWN
 
 
@@ -14,7 +15,12 @@ def write_library(path: Path, analysis: Analysis) -> None:
     particles, spectral_map = named_by_analyst(analysis), analysis.map
     spectra = spectral_map.absorbance_of(particle_spectra(analysis, [particle.id for particle in particles]))
     rows = (
-        [OTHER if each.material == UNKNOWN else each.material, f"{spectral_map.name} particle {each.id}", *spectrum]
+        [
+            OTHER if each.material == UNKNOWN else each.material,
+            f"{spectral_map.name} particle {each.id}",
+            Unit.ABSORBANCE,
+            *spectrum,
+        ]
         for each, spectrum in zip(particles, spectra, strict=True)
     )
-    write_csv(path, ["label", "specimen", *map(str, spectral_map.wavenumber.round(4))], rows)
+    write_csv(path, ["label", "specimen", "unit", *map(str, spectral_map.wavenumber.round(4))], rows)

@@ -16,6 +16,7 @@ from mpviewer.model.file import ModelFile, write_model_file
 from mpviewer.model.network import NetworkShape, SpectralTransformer
 from mpviewer.model.preprocessing import Preprocessing, normalised
 from mpviewer.model.templates import Templates
+from mpviewer.model.workers import single_threaded
 from mpviewer.training.alignment import Coral, Towards
 from mpviewer.training.curation import curated
 from mpviewer.training.fit_templates import compacted, fit_prototypes, fit_templates
@@ -71,6 +72,8 @@ def prepare(data: Path, outputs: list[str], settings: Preprocessing, seed: int) 
     )
 
 
+@single_threaded()
+@threadpool_limits.wrap(1)  # k-means too, whose sums would depend on the number of threads
 def train(data: Path, recipe: Recipe) -> tuple[ModelFile, ModelFile]:
     """The model before and after adaptation to the unlabelled target."""
     torch.manual_seed(recipe.seed)
@@ -104,9 +107,7 @@ def main() -> None:
     spare = [name for name in PLASTICS if name not in (*TARGET_CLASSES, "PS", "PVC")]  # blends are built on these
     parser.add_argument("--without", nargs="+", default=(), choices=spare, help="polymers to leave out")
     args = parser.parse_args()
-    torch.set_num_threads(1)
-    with threadpool_limits(1):
-        before, after = train(args.data, Recipe(args.seed, args.steps, without=args.without))
+    before, after = train(args.data, Recipe(args.seed, args.steps, without=args.without))
     write_model_file(after, args.out)
     if args.unadapted:
         write_model_file(before, args.unadapted)

@@ -47,8 +47,9 @@ def lesson_of(base: Model, library: Library, stated: Mapping[str, Kind], afresh:
     library = with_class_names(library, base.materials, grades=not afresh)
     said = base.predict(library.wavenumber, library.absorbance)
     for name in np.unique(library.material).tolist():
-        if (count := said.valid[library.material == name].sum()) < FEWEST_SPECTRA:
-            raise InputError(f"'{name}' has too few usable spectra: {count}, where a material needs {FEWEST_SPECTRA}")
+        fewest = 1 if name in (*base.classes, OTHER) and not afresh else FEWEST_SPECTRA
+        if (count := said.valid[library.material == name].sum()) < fewest:
+            raise InputError(f"'{name}' has too few usable spectra: {count}, where it needs {fewest}")
     return with_kinds(joined([library[said.valid]]), said.material[said.valid], base.materials, stated)
 
 

@@ -45,7 +45,7 @@ def test_info_describes_a_map(run, small_map):
     ("code", "absent"),
     [
         ("main(['info', sys.argv[1]])", ["torch", "PySide6", "scipy"]),
-        ("import mpviewer.gui.application", ["torch", "matplotlib", "scipy.ndimage"]),
+        ("import mpviewer.gui.application", ["torch", "matplotlib", "scipy"]),
         ("main(['classify', sys.argv[1], '--out', 'out'])", ["PySide6"]),
     ],
 )

@@ -6,6 +6,8 @@ from helpers import invented, write_table
 
 import mpviewer
 from mpviewer import InputError
+from mpviewer.analysis import edits
+from mpviewer.export.reviewed_library import write_library
 from mpviewer.model.file import write_model_file
 from mpviewer.training import scenes, teaching
 from mpviewer.training.library import library_of
@@ -157,3 +159,10 @@ def test_the_earlier_classes_keep_their_logits(model, taught):
     batch, old = simulator_of(model, 0).batch(256), len(model.classes)
     before, after = (each.network(batch.spectra, batch.measured)[:, :old] for each in (model, taught.model))
     assert after.numpy() == pytest.approx(before.numpy(), abs=1e-4)
+
+
+def test_the_library_of_a_short_review_trains_as_it_is(model, analysis, tmp_path, monkeypatch):
+    monkeypatch.setattr(teaching, "EXTENDING_STEPS", 5)
+    write_library(tmp_path / "a.csv", edits.relabel(edits.accept(analysis, [1]), [2], "unknown"))
+    report = teaching.teach(model, read_library(tmp_path / "a.csv"), "a").report
+    assert [line.split(":")[0] for line in report[:2]] == ["PE (plastic)", "other (none of the classes)"]
