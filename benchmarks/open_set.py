@@ -16,7 +16,8 @@ from sklearn.metrics import roc_auc_score
 from mpviewer.materials import OTHER, PLASTICS
 from mpviewer.model.classifier import Model, load_model
 from mpviewer.model.preprocessing import normalised
-from mpviewer.training import calibration, open_set
+from mpviewer.training import calibration
+from mpviewer.training.comparison import open_set
 from mpviewer.training.library import Library, read_folder, read_set
 from mpviewer.training.recipe import prepare
 

@@ -17,8 +17,8 @@ from mpviewer.training.comparison.estimators import Run
 from mpviewer.training.comparison.folds import deal, specimens
 from mpviewer.training.comparison.inputs import PADDED_MIN_MAX
 from mpviewer.training.comparison.methods import Fitted, fit_rows
+from mpviewer.training.comparison.open_set import DISTANCES, OpenMax, softmax_doubt
 from mpviewer.training.library import Library, joined, read_set
-from mpviewer.training.open_set import DISTANCES, OpenMax, softmax_doubt
 from mpviewer.training.scoring import Score
 
 # Every set that names its specimens, with Primpke's library in only one of its three forms.

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from mpviewer.analysis.result import Settings
     from mpviewer.errors import InputError
     from mpviewer.export.analysis_file import open_analysis, read_analysis
+    from mpviewer.export.report import census_of, write_report
     from mpviewer.formats.opening import open_map
     from mpviewer.formats.spectra import read_spectra
     from mpviewer.model.classifier import load_model
@@ -16,16 +17,20 @@ __all__ = [
     "InputError",
     "Settings",
     "analyse",
+    "census_of",
     "load_model",
     "open_analysis",
     "open_map",
     "read_analysis",
     "read_spectra",
+    "write_report",
 ]
 _HOMES = {
     "InputError": "errors",
     "Settings": "analysis.result",
     "analyse": "analysis.pipeline",
+    "census_of": "export.report",
+    "write_report": "export.report",
     "load_model": "model.classifier",
     "open_analysis": "export.analysis_file",
     "open_map": "formats.opening",

@@ -17,7 +17,7 @@ from mpviewer.analysis.pixels import Pixels
 from mpviewer.analysis.result import Analysis
 from mpviewer.analysis.review import Review
 from mpviewer.errors import InputError
-from mpviewer.export.map_identity import MapMissingError, absent_map, check_same, checksum, nearest_place
+from mpviewer.export.map_identity import absent_map, check_same, checksum, nearest_place
 from mpviewer.export.summary import summary
 from mpviewer.export.tables import PARTICLE_COLUMNS
 from mpviewer.files import replacing
@@ -214,7 +214,7 @@ def with_its_map(analysis: Analysis, path: Path) -> Analysis:
             return with_map(analysis, place)
         except (InputError, OSError) as error:
             refusals.append(error)
-    raise refusals[0] if refusals else MapMissingError(f"its map is no longer at {analysis.map.path}", path)
+    raise refusals[0] if refusals else InputError(f"its map is no longer at {analysis.map.path}", path)
 
 
 def open_analysis(path: str | Path, map_path: str | Path | None = None) -> Analysis:

@@ -15,6 +15,7 @@ from mpviewer.export.analysis_file import open_analysis, read_analysis
 from mpviewer.export.map_identity import check_same
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.model.file import read_model_file
+from mpviewer.wording import plural
 
 if TYPE_CHECKING:
     from mpviewer.model.classifier import Model
@@ -46,9 +47,7 @@ class Outcome:
 def _found(analysis: Analysis) -> str:
     counts = ", ".join(f"{count} {name}" for name, count in analysis.particle_counts().items())
     total = len(analysis.particles)
-    return (
-        f"{total} particle{'s' * (total != 1)}" + f" ({counts})" * bool(total) + ", simulated" * analysis.map.simulated
-    )
+    return plural(total, "particle") + f" ({counts})" * bool(total) + ", simulated" * analysis.map.simulated
 
 
 def _analysed(job: Job, spectral_map: SpectralMap, model: "Model", progress: Progress, adapt: Adapt | None) -> Analysis:

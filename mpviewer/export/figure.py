@@ -34,10 +34,10 @@ from mpviewer.export.annotations import (
 )
 from mpviewer.export.fonts import families
 from mpviewer.export.layers import BACKDROPS, Layer, Picture, backdrop, overlay, ramp
-from mpviewer.export.reporting.sheets import printable
 from mpviewer.files import replacing
 from mpviewer.formats.picture import Edges
 from mpviewer.formats.spectral_map import SpectralMap
+from mpviewer.wording import plural, printable
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MAP_INCHES, KEY_INCHES, MARGIN_INCHES, TITLE_INCHES, FOOT_INCHES, LINE_INCHES = 6.0, 1.9, 0.15, 0.5, 0.62, 0.19
@@ -200,9 +200,7 @@ def _caption(spectral_map: SpectralMap, analysis: Analysis | None, outlined: boo
         if analysis.region is not None:
             notes.append("Only particles within the purple line are counted.")
         if uncounted := len(analysis.excluded + analysis.outside):
-            notes.append(
-                f"Not counted{' (dotted outlines)' * outlined}: {uncounted:,} particle{'s' * (uncounted > 1)}."
-            )
+            notes.append(f"Not counted{' (dotted outlines)' * outlined}: {plural(uncounted, 'particle')}.")
     return [line for text in (" · ".join(parts), *notes) for line in textwrap.wrap(text, NOTE_LETTERS)]
 
 

@@ -19,10 +19,6 @@ UNCHECKED_NOTE = (
 )
 
 
-class MapMissingError(InputError):
-    """A saved analysis has lost its map. The caller can ask the user where it is."""
-
-
 def sources(spectral_map: SpectralMap) -> list[Source]:
     """What stands for each of the instrument's files that hold the spectra: for a mosaic, its header and its tiles."""
     spectra = spectral_map.spectra

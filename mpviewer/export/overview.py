@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mpviewer.analysis.result import Analysis
 from mpviewer.export import results
-from mpviewer.export.tables import PARTICLE_COLUMNS, write_csv
+from mpviewer.export.analysis_file import read_analysis
+from mpviewer.export.tables import PARTICLE_COLUMNS, particle_row, write_csv
 from mpviewer.materials import MATERIALS
 
 COUNTS, ALL_PARTICLES = "counts.csv", "all_particles.csv"
@@ -16,6 +17,15 @@ def _typed(row: dict[str, str], column: str) -> object:
     """A negative stage position is a number, and must not be quoted as text that might be a formula."""
     cell = row.get(column) or ""
     return float(cell) if cell and column.startswith("stage_") else cell
+
+
+def _particle_rows(folder: Path) -> list[list[object]]:
+    """The table is much quicker to read than the analysis, but a spreadsheet may have saved it in another form."""
+    with (folder / results.PARTICLES).open(encoding="utf-8", errors="replace", newline="") as file:
+        if file.readline().rstrip() == "\ufeff" + ",".join(PARTICLE_COLUMNS):
+            rows = csv.DictReader(file, PARTICLE_COLUMNS)
+            return [[_typed(row, column) for column in PARTICLE_COLUMNS] for row in rows]
+    return list(map(particle_row, read_analysis(folder / results.ANALYSIS).particles))
 
 
 def write_overview(out: Path, failed: Collection[Path]) -> None:
@@ -38,9 +48,7 @@ def write_overview(out: Path, failed: Collection[Path]) -> None:
 
     def particles() -> Iterator[list[object]]:
         for folder in done:
-            with (folder / results.PARTICLES).open(encoding="utf-8-sig", newline="") as file:
-                for row in csv.DictReader(file):
-                    yield [folder.name, *(_typed(row, column) for column in PARTICLE_COLUMNS)]
+            yield from ([folder.name, *row] for row in _particle_rows(folder))
 
     about = ["notes", "file", "simulated", "model", "max_uncertainty", "edits"]
     write_csv(out / COUNTS, ["map", "particles", "plastic_particles", *materials, *about], counts())

@@ -20,15 +20,14 @@ from PySide6.QtWidgets import (
 )
 
 from mpviewer.analysis.sample import Sample
-from mpviewer.formats.units import Unit
 from mpviewer.gui import dialogs
 from mpviewer.gui.batch_run import RESULTS, with_analyses
 from mpviewer.gui.batch_state import COLUMNS, BatchState, Results
 from mpviewer.gui.chart_view import ChartView
+from mpviewer.gui.file_dialogs import ask_source
 from mpviewer.gui.result_tables import ResultTables
 from mpviewer.gui.sample_dialog import SampleDialog
 from mpviewer.gui.side_window import SideWindow
-from mpviewer.gui.source_dialog import ask_source
 from mpviewer.gui.theme import configured, plain_label
 from mpviewer.gui.workspace import Workspace
 
@@ -164,7 +163,7 @@ class BatchView(SideWindow):
 
     def _ask_run(self, maps: Path) -> None:
         out = QLineEdit(str(maps / RESULTS))
-        unit = dialogs.choice({"As each file says": None} | {each.axis_title: str(each) for each in Unit}, None)
+        unit = dialogs.choice({"As each file says": None} | dialogs.UNITS, None)
         size = QDoubleSpinBox(suffix=" µm", decimals=3, maximum=10000)
         size.setSpecialValueText("As each file says")
 

@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QSlider, QWidget
 from mpviewer.export.tables import write_particles
 from mpviewer.gui import dialogs
 from mpviewer.gui.drawing import Shape, bounds
+from mpviewer.gui.file_dialogs import ask_map, ask_target
+from mpviewer.gui.image_export import ask_image_export
 from mpviewer.gui.theme import configured, plain_label
 
 if TYPE_CHECKING:
@@ -96,7 +98,7 @@ class Commands(QObject):
 
     def _file_menu(self) -> None:
         window, selection, menu = self._window, self._window.selection, self.menus["File"]
-        self.add(menu, "&Open…", lambda: dialogs.ask_map(window, str(self.folder()), self._open), "Ctrl+O")
+        self.add(menu, "&Open…", lambda: ask_map(window, str(self.folder()), self._open), "Ctrl+O")
         self.add(menu, "Open a saved a&nalysis…", window.saving.open_saved, "Ctrl+Shift+O")
         self.recent = menu.addMenu("Open &recent")
         self._list_recent()
@@ -106,7 +108,7 @@ class Commands(QObject):
         self.add(menu, "Save &as…", window.saving.save_as, "Ctrl+Shift+S", lambda: self._workspace.latest)
         self.add(menu, "&Locate the map…", window.saving.locate_map, needs=self._lacks_spectra)
         menu.addSeparator()
-        export = dialogs.ask_image_export
+        export = ask_image_export
         self.add(menu, "Export i&mage…", lambda: export(window, window.display, self.stem()), "Ctrl+E", self.has_map)
         particles = partial(self._ask_csv, "particles", self.export_particles)
         self.add(menu, "Export &particles…", particles, "Ctrl+Shift+E", self.has_analysis)
@@ -192,7 +194,7 @@ class Commands(QObject):
 
     def _ask_csv(self, what: str, write: Callable[[Path], object]) -> None:
         stem = self.stem()
-        dialogs.ask_target(self._window, f"Export {what}", stem.with_name(f"{stem.name} {what}.csv"), write)
+        ask_target(self._window, f"Export {what}", stem.with_name(f"{stem.name} {what}.csv"), write)
 
     def export_particles(self, path: Path) -> None:
         """All of them, whatever the table's filter."""

@@ -11,8 +11,8 @@ from mpviewer.export.disagreement import SecondOpinion
 from mpviewer.export.layers import Layer
 from mpviewer.formats.units import UnitNeededError
 from mpviewer.gui import dialogs
+from mpviewer.gui.file_dialogs import TABLES, ask_source, ask_target
 from mpviewer.gui.jobs import Job
-from mpviewer.gui.source_dialog import TABLES, ask_source
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
@@ -153,4 +153,4 @@ class Comparison(QObject):
         def write(path: Path) -> None:
             self._workspace.export(path, partial(opinion.export, path))
 
-        dialogs.ask_target(self._window, "Export comparison", stem.with_name(f"{stem.name} comparison.png"), write)
+        ask_target(self._window, "Export comparison", stem.with_name(f"{stem.name} comparison.png"), write)

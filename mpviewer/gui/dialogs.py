@@ -1,18 +1,15 @@
 """The window's questions and messages. None blocks: each calls back when it is answered."""
 
 import traceback
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QCheckBox,
     QComboBox,
     QDialog,
     QDialogButtonBox,
     QDoubleSpinBox,
-    QFileDialog,
     QFormLayout,
     QMessageBox,
     QVBoxLayout,
@@ -21,16 +18,10 @@ from PySide6.QtWidgets import (
 
 from mpviewer.analysis.band_image import Band
 from mpviewer.errors import InputError, describe
-from mpviewer.export.annotations import FigureOptions
-from mpviewer.export.layers import BACKDROPS, Layer
-from mpviewer.formats.opening import MAP_FORMATS, READERS
-from mpviewer.formats.spectra import SPECTRUM_SUFFIXES
 from mpviewer.formats.units import Unit
-from mpviewer.gui.display import Display
 from mpviewer.gui.theme import configured, plain_label
 
-IMAGE_FORMATS = ("png", "svg", "pdf")
-FILE_KINDS = {"h5": "Analyses", "safetensors": "Models", "xlsx": "Excel workbooks", "hdr": "ENVI headers"}
+UNITS: dict[str, object] = {unit.axis_title: str(unit) for unit in Unit}
 
 
 def show_dialog(dialog: QDialog) -> None:
@@ -52,35 +43,6 @@ def show_error(parent: QWidget, error: BaseException) -> None:
     else:
         text = "Something went wrong inside mpviewer. The details hold a log that you can copy into a report."
         show_message(parent, text, QMessageBox.Icon.Critical, "".join(traceback.format_exception(error)))
-
-
-def _filter(name: str, suffixes: Iterable[str]) -> str:
-    """In both cases of letters, which Linux's dialogs tell apart."""
-    patterns = dict.fromkeys(f"*{case}" for suffix in suffixes for case in (suffix, suffix.upper()))
-    return f"{name} ({' '.join(patterns)})"
-
-
-def ask_map(parent: QWidget, folder: str, chosen: Callable[[Path], object], maps_only: bool = False) -> None:
-    others = {} if maps_only else {"Saved analyses": (".h5",), "Single spectra": SPECTRUM_SUFFIXES}
-    kinds = {"Maps": tuple(READERS)} | others
-    if others:
-        kinds = {"Maps, analyses and spectra": tuple(chain(*kinds.values()))} | kinds
-    filters = [_filter(name, suffixes) for name, suffixes in (kinds | MAP_FORMATS).items()]
-    dialog = QFileDialog(parent, "Open a map" if maps_only else "Open", folder, ";;".join([*filters, "All files (*)"]))
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
-    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
-    show_dialog(dialog)
-
-
-def ask_target(parent: QWidget, title: str, suggestion: Path, chosen: Callable[[Path], object]) -> None:
-    kind = suggestion.suffix[1:]
-    name = FILE_KINDS.get(kind, f"{kind.upper()} files")
-    dialog = QFileDialog(parent, title, str(suggestion), f"{name} (*.{kind})")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(kind)
-    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
-    show_dialog(dialog)
 
 
 def ask(parent: QWidget, title: str, text: str, fields: dict[str, QWidget], accepted: Callable[[], object]) -> None:
@@ -118,9 +80,8 @@ def choice(options: dict[str, object], current: object) -> QComboBox:
     return box
 
 
-def ask_unit(parent: QWidget, path: Path, chosen: Callable[[str], object]) -> None:
-    units = choice({unit.axis_title: str(unit) for unit in Unit}, None)
-    text = f"{path.name} does not say what its values are."
+def ask_unit(parent: QWidget, path: Path, chosen: Callable[[str], object], text: str = "") -> None:
+    units, text = choice(UNITS, None), text or f"{path.name} does not say what its values are."
     ask(parent, "Unit", text, {"&Values": units}, lambda: chosen(units.currentData()))
 
 
@@ -150,25 +111,3 @@ def ask_wavenumbers(parent: QWidget, title: str, now: Band, whole: Band, chosen:
         chosen((first, last))
 
     ask(parent, title, f"The map has {whole[1]:.0f} to {whole[0]:.0f} cm⁻¹.", {"&From": high, "&To": low}, accepted)
-
-
-def ask_image_export(parent: QWidget, display: Display, stem: Path) -> None:
-    available = [each for each in Layer if display.offers(each) and (display.workspace.analysis or each in BACKDROPS)]
-    layer = choice({each.value: each.name for each in available}, display.layer.name)
-    kind = choice({name.upper(): name for name in IMAGE_FORMATS}, None)
-    dpi = choice({f"{dots} dpi": dots for dots in (150, 300, 600)}, FigureOptions.dpi)
-    outlines, numbers = (
-        configured(QCheckBox(), checked=display.outlines),
-        configured(QCheckBox(), checked=display.numbers),
-    )
-
-    def accepted() -> None:
-        chosen = Layer[layer.currentData()]
-        options = FigureOptions(dpi.currentData(), outlines.isChecked(), numbers.isChecked(), display.hidden)
-        name = f"{stem.name} {chosen.value.lower()}.{kind.currentData()}"
-        ask_target(
-            parent, "Export image", stem.with_name(name), lambda path: display.export_image(path, chosen, options)
-        )
-
-    fields = {"&Layer": layer, "&Format": kind, "&Resolution": dpi, "&Outlines": outlines, "&Numbers": numbers}
-    ask(parent, "Export image", "The whole map, with its legend and scale bar.", fields, accepted)

@@ -12,9 +12,9 @@ import mpviewer
 from mpviewer.gui import dialogs
 from mpviewer.gui.adapting import Adapting
 from mpviewer.gui.comparison import Comparison
+from mpviewer.gui.file_dialogs import ask_source, ask_target
 from mpviewer.gui.jobs import Job
 from mpviewer.gui.preload import preload_torch
-from mpviewer.gui.source_dialog import ask_source
 from mpviewer.gui.teaching import Teaching
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class ModelMenu(QObject):
         return next((folder for folder in folders if folder.is_dir()), Path.home())
 
     def _ask_file(self) -> None:
-        ask_source(self._window, "Use a model", self.folder(), f"Models (*{SUFFIX});;All files (*)", self.use)
+        ask_source(self._window, "Use a model", self.folder(), {"Models": (SUFFIX,)}, self.use)
 
     def use(self, path: Path | None) -> None:
         """None is the shipped model. If the file is refused, the model in use stays."""
@@ -93,7 +93,7 @@ class ModelMenu(QObject):
         def check(path: Path) -> None:
             self._loading.start(lambda job: check_target(path, may_replace=True), lambda _: chosen(path))
 
-        dialogs.ask_target(self._window, "Save the model", self.folder() / (name + SUFFIX), check)
+        ask_target(self._window, "Save the model", self.folder() / (name + SUFFIX), check)
 
     def save(self, model: "Model", path: Path) -> None:
         from mpviewer.model.file import write_model_file

@@ -16,8 +16,8 @@ from mpviewer.gui import dialogs
 from mpviewer.gui.batch_run import with_analyses
 from mpviewer.gui.batch_view import BatchView
 from mpviewer.gui.counts_view import CountsView
+from mpviewer.gui.file_dialogs import ask_source, ask_target
 from mpviewer.gui.sample_dialog import SampleDialog
-from mpviewer.gui.source_dialog import ask_source
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
@@ -90,7 +90,7 @@ class ReportMenu(QObject):
             self._workspace.export(path, partial(_write_part, Path(name).suffix, path, analysis))
 
         title = PARTS[name].replace("&", "").rstrip("…")
-        dialogs.ask_target(self._window, title, stem.with_name(f"{stem.name} {name}"), chosen)
+        ask_target(self._window, title, stem.with_name(f"{stem.name} {name}"), chosen)
 
     def _ask_report(self) -> None:
         """In a new folder, so that a report that has been signed is never replaced."""

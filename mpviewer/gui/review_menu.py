@@ -11,9 +11,11 @@ from mpviewer.analysis.lessons import named_by_analyst
 from mpviewer.analysis.particles import Status
 from mpviewer.export.layers import class_title
 from mpviewer.gui import dialogs
+from mpviewer.gui.file_dialogs import ask_target
 from mpviewer.gui.relabelling import ask_label
 from mpviewer.gui.reviewer import LimitFit, Reviewer
 from mpviewer.gui.theme import configured
+from mpviewer.wording import plural
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
@@ -111,8 +113,11 @@ class ReviewMenu(QObject):
     def _ask_library(self) -> None:
         assert self._workspace.analysis
         stem, count = self._window.commands.stem(), len(named_by_analyst(self._workspace.analysis))
-        title, path = f"Save {count:,} reviewed particles as a library", stem.with_name(f"{stem.name} library.csv")
-        dialogs.ask_target(self._window, title, path, self._reviewer.export_library)
+        title, path = (
+            f"Save {plural(count, 'reviewed particle')} as a library",
+            stem.with_name(f"{stem.name} library.csv"),
+        )
+        ask_target(self._window, title, path, self._reviewer.export_library)
 
     def _offer_limit(self, fit: LimitFit) -> None:
         text = FITTED.format(fit[0], self._workspace.max_uncertainty, *fit[1:])

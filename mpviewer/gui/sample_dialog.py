@@ -31,13 +31,11 @@ from mpviewer.formats.opening import MAP_SUFFIXES
 from mpviewer.gui.batch_run import RESULTS
 from mpviewer.gui.dialogs import choice
 from mpviewer.gui.document import SUFFIX
-from mpviewer.gui.source_dialog import ask_source
+from mpviewer.gui.file_dialogs import ask_source
 from mpviewer.gui.theme import configured, plain_label, plain_tip
 
 SHARE, TOGETHER, DIAMETER = "% of it is on this map", "% of it is on all its maps", "mm is the deposit's diameter"
-KINDS = "Saved analyses and maps ({})".format(
-    " ".join(f"*{case}" for suffix in (SUFFIX, *MAP_SUFFIXES) for case in (suffix, suffix.upper()))
-)
+KINDS = {"Saved analyses and maps": (SUFFIX, *MAP_SUFFIXES)}
 SPIKES_ACROSS = 4
 
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QMessageBox
 
 from mpviewer.gui import dialogs
 from mpviewer.gui.document import SUFFIX
+from mpviewer.gui.file_dialogs import ask_map, ask_source, ask_target
 from mpviewer.gui.recovery import Orphan, Recovery, claim_orphan
-from mpviewer.gui.source_dialog import ask_source
 
 if TYPE_CHECKING:
     from mpviewer.gui.window import Window
@@ -43,7 +43,7 @@ class Saving(QObject):
 
     def open_saved(self) -> None:
         folder = self._window.commands.folder()
-        ask_source(self._window, "Open a saved analysis", folder, f"Analyses (*{SUFFIX})", self._workspace.open)
+        ask_source(self._window, "Open a saved analysis", folder, {"Analyses": (SUFFIX,)}, self._workspace.open)
 
     def save(self, then: Then = _nothing) -> None:
         if origin := self._document.origin:
@@ -55,7 +55,7 @@ class Saving(QObject):
         origin, stem = self._document.origin, self._window.commands.stem()
         suggestion = origin.path if origin else stem.with_name(f"{stem.name} analysis{SUFFIX}")
         save = partial(self._document.save, then=then, chosen=True)
-        dialogs.ask_target(self._window, "Save the analysis", suggestion, save)
+        ask_target(self._window, "Save the analysis", suggestion, save)
 
     def before_leaving(self, go_on: Then) -> None:
         if self._document.unsaved and (latest := self._workspace.latest):
@@ -67,7 +67,7 @@ class Saving(QObject):
 
     def locate_map(self) -> None:
         folder = str(self._window.commands.folder())
-        dialogs.ask_map(self._window, folder, self._workspace.opener.locate_map, maps_only=True)
+        ask_map(self._window, folder, self._workspace.opener.locate_map, maps_only=True)
 
     def _ask_for_map(self, cause: str) -> None:
         text = f"{cause}\n\nThe results and edits are all here, but spectra need the map that was analysed."

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 from mpviewer.formats.opening import is_map, maps_in
-from mpviewer.formats.spectra import SPECTRUM_SUFFIXES, has_spectrum_suffix, spectrum_files
-from mpviewer.formats.units import Unit
+from mpviewer.formats.spectra import has_spectrum_suffix, spectrum_files
 from mpviewer.gui import dialogs
+from mpviewer.gui.file_dialogs import ask_spectra
 from mpviewer.gui.spectrum_list import SpectrumList
 from mpviewer.gui.spectrum_panel import SpectrumPanel
 
@@ -62,13 +62,7 @@ class SingleSpectra(QObject):
             self._sorting.start(lambda job: _sorted_out(paths), send)
 
     def _ask_files(self) -> None:
-        patterns = " ".join(f"*{case}" for suffix in SPECTRUM_SUFFIXES for case in {suffix, suffix.upper()})
-        folder = str(self._window.commands.folder())
-        dialog = QFileDialog(self._window, "Identify spectra", folder, f"Spectra ({patterns});;All files (*)")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
-        dialog.filesSelected.connect(lambda names: self.list.add(list(map(Path, names))))
-        dialogs.show_dialog(dialog)
+        ask_spectra(self._window, self._window.commands.folder(), self.list.add)
 
     def _show_panel(self) -> None:
         if self.panel is None:
@@ -81,6 +75,5 @@ class SingleSpectra(QObject):
         dialogs.show_message(self._window, _listed(lines), QMessageBox.Icon.Warning, "\n".join(lines[MOST_NAMED:]))
 
     def _ask_unit(self, paths: list[Path], causes: list[str]) -> None:
-        units = dialogs.choice({unit.axis_title: str(unit) for unit in Unit}, None)
         text = _listed([f"{path.name} {cause.partition(';')[0]}." for path, cause in zip(paths, causes, strict=True)])
-        dialogs.ask(self._window, "Unit", text, {"&Values": units}, lambda: self.list.add(paths, units.currentData()))
+        dialogs.ask_unit(self._window, paths[0], lambda unit: self.list.add(paths, unit), text)

@@ -20,8 +20,8 @@ from PySide6.QtWidgets import (
 
 from mpviewer.export.layers import class_title
 from mpviewer.formats.units import Unit
-from mpviewer.gui import dialogs
 from mpviewer.gui.axes import new_curve, style_axes
+from mpviewer.gui.file_dialogs import ask_target
 from mpviewer.gui.spectrum_list import SpectrumList
 from mpviewer.gui.spectrum_view import Trace
 from mpviewer.gui.theme import PIN_COLOURS, configured, plain_label, plain_tip, swatch
@@ -200,7 +200,7 @@ class SpectrumPanel(QDialog):
 
     def _export(self) -> None:
         folder = self._list.entries[0].source.path.absolute().parent
-        dialogs.ask_target(self, "Export results", folder / "identified.csv", self._list.export)
+        ask_target(self, "Export results", folder / "identified.csv", self._list.export)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self._window.dragEnterEvent(event)

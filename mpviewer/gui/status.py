@@ -9,6 +9,7 @@ from mpviewer.gui.selection import Pixel
 from mpviewer.gui.theme import configured, plain_label
 from mpviewer.gui.verdict import pixel_answer
 from mpviewer.gui.workspace import Workspace
+from mpviewer.wording import plural
 
 MESSAGE_MS = 8000
 
@@ -67,7 +68,7 @@ class Status(QStatusBar):
             return "Classifying…" if workspace.model else "Loading the model…"
         if analysis := workspace.analysis:
             total, plastic = len(analysis.particles), sum(particle.plastic for particle in analysis.particles)
-            return f"{total:,} particle{'s' * (total != 1)}, {plastic:,} of plastic"
+            return f"{plural(total, 'particle')}, {plastic:,} of plastic"
         return "Not classified. Press F5 to classify." if workspace.map and not workspace.refusal else ""
 
     def _refresh(self) -> None:

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetIt
 from mpviewer.errors import InputError, naming
 from mpviewer.formats.units import UnitNeededError
 from mpviewer.gui import dialogs
+from mpviewer.gui.file_dialogs import TABLES, Kinds, ask_source
 from mpviewer.gui.jobs import Job
-from mpviewer.gui.source_dialog import TABLES, ask_source
 from mpviewer.gui.theme import configured
 from mpviewer.materials import OTHER
 
@@ -40,7 +40,7 @@ class Teaching(QObject):
             ask = partial(self._ask_library, kinds)
             commands.add(commands.menus["Model"], text, ask, keys, lambda: not self._workspace.working.busy)
 
-    def _ask_library(self, kinds: str | None) -> None:
+    def _ask_library(self, kinds: Kinds | None) -> None:
         title = "A table of labelled spectra" if kinds else "A folder with a subfolder of spectra for each material"
         ask_source(self._window, title, self._window.commands.folder(), kinds, self.read)
 

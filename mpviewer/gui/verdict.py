@@ -13,6 +13,7 @@ from mpviewer.gui.selection import Pixel, Selection
 from mpviewer.gui.theme import configured, plain_label, plain_tip, swatch
 from mpviewer.gui.workspace import Workspace
 from mpviewer.materials import FILTER, INVALID, UNKNOWN
+from mpviewer.wording import plural
 
 if TYPE_CHECKING:
     from mpviewer.analysis.inspection import Inspection
@@ -95,7 +96,7 @@ class Verdict(QWidget):
             title = f"Particle {particle.id}: {class_title(particle.material)}"
             details = [_particle_details(particle, selection.workspace)]
         elif selection.region is not None:
-            title, details = f"Mean of {selection.region.sum():,} pixels", ["in the drawn region"]
+            title, details = f"Mean of {plural(selection.region.sum(), 'pixel')}", ["in the drawn region"]
         elif selection.pixel:
             title, detail = pixel_answer(selection.workspace, selection.pixel)
             details = [detail or "not classified yet"] + ([f"in particle {particle.id}"] if particle else [])

@@ -78,11 +78,11 @@ class ViewMenu(QObject):
             forms.addAction(commands.add_switch(menu, form.value, partial(view.set_form, form), on=form is view.form))
         commands.add(menu, "&Next form", self._step_form, "U")
         menu.addSeparator()
-        commands.add(menu, "&Band for the image…", self._ask_band, needs=self._has_spectra)
-        commands.add(menu, "&Zoom to wavenumbers…", self._ask_range, needs=self._has_spectra)
+        commands.add(menu, "&Band for the image…", self._ask_band, needs=self._commands.has_spectra)
+        commands.add(menu, "&Zoom to wavenumbers…", self._ask_range, needs=self._commands.has_spectra)
         menu.addSeparator()
         draw = partial(self._display.drawing.toggle, Shape.REGION, "Draw round the pixels to average.", self._average)
-        commands.add(menu, "&Mean of a region", draw, "G", self._has_spectra)
+        commands.add(menu, "&Mean of a region", draw, "G", self._commands.has_spectra)
         commands.add(menu, "&Pin or unpin", selection.toggle_pin, "P", lambda: selection.spectrum is not None)
         commands.add(menu, "&Clear pins", selection.clear_pins, "Shift+P", lambda: selection.pins)
         commands.add_switch(
@@ -126,9 +126,6 @@ class ViewMenu(QObject):
     def _step_form(self) -> None:
         forms = list(Form)
         self._commands.actions[forms[(forms.index(self._window.spectrum_view.form) + 1) % len(forms)].value].trigger()
-
-    def _has_spectra(self) -> bool:
-        return self._commands.has_map() and self._window.workspace.has_spectra
 
     def _ask_wavenumbers(self, title: str, now: Band, chosen: Callable[[Band], object]) -> None:
         assert self._window.workspace.map

@@ -1,6 +1,6 @@
 """Adapts a model to unlabelled spectra or maps, and keeps the result only if the guard has no objection."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from mpviewer.model.workers import single_threaded
 from mpviewer.training import guard
 from mpviewer.training.alignment import ALIGNMENTS, Towards
 from mpviewer.training.consensus import consensus
-from mpviewer.training.loop import ExtraLoss, batches, fit
+from mpviewer.training.loop import ExtraLoss, Progress, batches, fit
 from mpviewer.training.rehearsal import as_answered, seeded, simulator_of, trainable, with_weights
 from mpviewer.training.self_training import ROWS, self_training
 from mpviewer.training.simulator import PRIOR, Batch
@@ -29,7 +29,6 @@ STEPS, RATE, SOURCE_ROWS = 300, 5e-4, 256
 ALIGNMENT_WEIGHT = 0.1  # of the papers' losses
 FEWEST_ROWS, CHECKED_ROWS = 8, 8192
 LEAST_SHARED = 0.02  # of the target, for a class to be aligned
-Progress = Callable[[float], object]  # of the share that is done; raise an exception in it to cancel
 
 
 class TooFewSpectraError(InputError):

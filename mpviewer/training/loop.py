@@ -15,6 +15,7 @@ from mpviewer.training.simulator import Batch
 
 BATCH = 512
 DRAWN_AT_ONCE = 4 * BATCH
+Progress = Callable[[float], object]  # of the share that is done; raise an exception in it to cancel
 ExtraLoss = Callable[[Tensor, Tensor, float], Tensor]  # of a batch's features and labels, and progress from 0 to 1
 
 
@@ -38,13 +39,12 @@ def fit(
     steps: int,
     rate: float,
     extra: ExtraLoss | None = None,
-    report: Callable[[float], object] = lambda share: None,
+    report: Progress = lambda share: None,
     muon: bool = True,
 ) -> None:
     """Cross-entropy, plus an `extra` loss if given. The rate warms up, then falls to zero.
 
-    `report` gets the share of the steps that is done, and may raise an exception to cancel. Muon learns from scratch
-    in fewer steps than AdamW, but works in bfloat16, which crawls on processors without it.
+    Muon learns from scratch in fewer steps than AdamW, but works in bfloat16, which crawls on processors without it.
     """
 
     def by_muon(weight: Tensor) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from mpviewer.model.network import SpectralTransformer
 from mpviewer.model.workers import single_threaded
 from mpviewer.training import guard, own_templates
 from mpviewer.training.library import Library, joined
-from mpviewer.training.loop import batches, fit
+from mpviewer.training.loop import Progress, batches, fit
 from mpviewer.training.own_materials import Kind, kind_of, own_materials, with_class_names, with_kinds
 from mpviewer.training.rehearsal import as_answered, calibrate, seeded, simulator_of, with_weights
 from mpviewer.training.simulator import SMALL_BANK, Batch, Simulator
@@ -33,7 +33,6 @@ NEW_FEATURES = 128
 USUAL_SHARE = 0.02  # of a rehearsal, for one of the rarer classes
 CHECKED_ROWS = 16384
 Lesson = tuple[Library, dict[str, Kind]]
-Progress = Callable[[float], object]
 
 
 @dataclass(frozen=True, eq=False)

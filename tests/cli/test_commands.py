@@ -280,3 +280,13 @@ def test_a_blank_is_classified_again_before_the_report_that_draws_on_it(run, cub
     assert run("classify", *maps, "--out", "out", "--max-uncertainty", 0, "--report")[0] == 0
     on_blanks = openpyxl.load_workbook(tmp_path / "out/a/report.xlsx")["On blanks"]
     assert [row[1] for row in on_blanks.values] == ["material", "unknown", "unknown"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_a_table_that_a_spreadsheet_saved_again_does_not_spoil_the_overview(small_map, tmp_path, encoding):
+    arguments = ["classify", str(small_map.path), "--out", str(tmp_path)]
+    assert main(arguments) == 0
+    table, before = tmp_path / "two/particles.csv", (tmp_path / "all_particles.csv").read_bytes()
+    table.write_text(table.read_text("utf-8-sig").replace(",", ";") + "µm", encoding)
+    assert main(arguments) == 0
+    assert (tmp_path / "all_particles.csv").read_bytes() == before

@@ -16,7 +16,7 @@ from mpviewer import InputError
 from mpviewer.analysis import edits
 from mpviewer.analysis.sample import Sample
 from mpviewer.export.analysis_file import FORMAT_VERSION, open_analysis, read_analysis, write_analysis
-from mpviewer.export.map_identity import UNCHECKED_NOTE, MapMissingError, check_same
+from mpviewer.export.map_identity import UNCHECKED_NOTE, check_same
 from mpviewer.export.reviewed_library import write_library
 from mpviewer.export.summary import summary
 from mpviewer.formats.labelled_table import read_labelled_table
@@ -97,7 +97,7 @@ def test_a_map_that_was_copied_along_is_found_and_one_that_moved_alone_is_asked_
     (tmp_path / "lab/maps/a.map").rename(tmp_path / "b.map")
     copied = open_analysis(tmp_path / "copy/out/analysis.h5")
     assert (copied.map.path, copied.notes) == (tmp_path / "copy/maps/a.map", ())
-    with pytest.raises(MapMissingError, match=r"a\.map"):
+    with pytest.raises(InputError, match=r"a\.map"):
         open_analysis(saved)
     assert open_analysis(saved, tmp_path / "b.map").particles == copied.particles
 

@@ -7,8 +7,9 @@ from scipy.special import softmax
 
 from mpviewer import InputError
 from mpviewer.model.classifier import Model
-from mpviewer.training import calibration, open_set
+from mpviewer.training import calibration
 from mpviewer.training.alignment import coral, ramp
+from mpviewer.training.comparison import open_set
 from mpviewer.training.library import read_folder, read_set
 from mpviewer.training.recipe import TARGET, Recipe, split, train
 from mpviewer.training.scoring import score

@@ -10,8 +10,8 @@ from mpviewer.analysis.result import Analysis
 from mpviewer.analysis.sample import MEASURES
 from mpviewer.analysis.shapes import HEIGHT_TO_WIDTH
 from mpviewer.export.layers import class_title
-from mpviewer.export.reporting.table import plural
 from mpviewer.materials import FILTER
+from mpviewer.wording import plural
 
 LIMITS = (
     "Black particles and tyre wear reflect little infrared light, and can be missed or counted as unknown. Touching "

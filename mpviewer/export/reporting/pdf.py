@@ -16,9 +16,9 @@ from mpviewer.export.reporting import across_samples, charts, count_tables, word
 from mpviewer.export.reporting.gallery import MOST_PARTICLES, set_gallery
 from mpviewer.export.reporting.methods import LIMITS, methods
 from mpviewer.export.reporting.sheets import ACROSS, BOTTOM, FAINT, LEFT, TINT, TOP, Sheets, width_of
-from mpviewer.export.reporting.table import plural
 from mpviewer.export.reporting.typeset import set_chart, set_table
 from mpviewer.formats.picture import has_picture
+from mpviewer.wording import plural
 
 TILE_HEIGHT, TILE_GAP = 54.0, 6.0
 NO_FONT = "Some characters, such as {}, print as boxes until a font that has them is installed."

@@ -20,6 +20,7 @@ from matplotlib.transforms import Affine2D, Transform
 
 from mpviewer.export.fonts import families
 from mpviewer.files import replacing
+from mpviewer.wording import printable
 
 WIDTH, HEIGHT = 595.28, 841.89
 LEFT, RIGHT, TOP, BOTTOM = 52.0, WIDTH - 52, 50.0, HEIGHT - 58
@@ -28,10 +29,6 @@ BODY, SMALL, LEADING = 8.5, 7.0, 1.45
 INK, FAINT, RULE, TINT, ACCENT = "#1a1f26", "#5b6470", "#c9cfd6", "#f1f4f7", "#0b4f8a"
 HEADING_HEIGHT, SIGNING_HEIGHT = 36.0, 54.0
 LEFT_TO_RIGHT = "\u200e"
-
-
-def printable(text: str) -> str:
-    return "".join(" " if unicodedata.category(character) in ("Cc", "Cs") else character for character in text)
 
 
 def font(text: str, size: float, bold: bool = False) -> FontProperties:

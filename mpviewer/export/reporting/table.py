@@ -51,7 +51,3 @@ def text(cell: Cell) -> str:
     if isinstance(cell, Estimate):
         return f"{number(cell.value)} ({interval(cell)})"
     return NOTHING if cell is None else cell if isinstance(cell, str) else number(cell)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -7,7 +7,8 @@ import numpy as np
 from mpviewer.analysis.counting import Census
 from mpviewer.analysis.filters import MappedFilter
 from mpviewer.analysis.result import Analysis
-from mpviewer.export.reporting.table import interval, number, plural
+from mpviewer.export.reporting.table import interval, number
+from mpviewer.wording import plural
 
 SIMULATED = "This report rests on simulated data. It is not a measurement."
 

@@ -45,9 +45,7 @@ class Book:
                 sheet.write_number(row, column, value, self._format(**style, num_format=digits))
             elif isinstance(value, int | float):
                 sheet.write_number(row, column, value, form)
-            elif (text := str(value or "").encode(errors="replace").decode()).startswith("<r>"):
-                sheet.write_rich_string(row, column, "<", "r", text[2:])  # XlsxWriter would take it for its own XML
-            elif text:
+            elif text := str(value or "").encode(errors="replace").decode():
                 sheet.write_string(row, column, text, form)
 
     def add_words(self, title: str, lines: Iterable[tuple[str, str]]) -> None:

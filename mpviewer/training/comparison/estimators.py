@@ -22,6 +22,7 @@ from torch.nn import functional
 from mpviewer.model.file import ModelFile
 from mpviewer.model.network import NetworkShape, SpectralTransformer
 from mpviewer.training import loop
+from mpviewer.training.loop import Progress
 from mpviewer.training.simulator import Batch
 
 PREDICTED_AT_ONCE = 256
@@ -35,7 +36,7 @@ class Run:
     model: ModelFile
     seed: int = 0
     effort: float = 1.0  # multiplies a network's epochs
-    progress: Callable[[float], object] = lambda share: None  # may raise an exception to cancel
+    progress: Progress = lambda share: None  # may raise an exception to cancel
     classes: tuple[str, ...] = ()  # these two are filled in from the spectra
     spectra: int = 0
 
