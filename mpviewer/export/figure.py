@@ -218,7 +218,7 @@ def layer_figure(
     base, under = None, None if covers else options.beneath if top else layer
     if under:
         band = options.band or default_band(spectral_map.wavenumber)
-        base = (made or {}).get(under) or backdrop(under, spectral_map, band)
+        base = (made or {}).get(under) or backdrop(under, spectral_map, band, MAP_INCHES * options.dpi)
     picture, caption = top or base, _caption(spectral_map, analysis, options.outlines)
     assert picture
     edges = (base or picture).edges

@@ -10,7 +10,7 @@ import numpy as np
 from mpviewer.analysis.band_image import Band, band_images
 from mpviewer.analysis.pixels import Pixels, Quality
 from mpviewer.analysis.result import Analysis
-from mpviewer.formats.picture import POINT_VIEW_UM, Edges, read_picture
+from mpviewer.formats.picture import MOST_KEPT_PIXELS, POINT_VIEW_UM, Edges, read_picture
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import BLANK, FILTER, INVALID, MATERIALS, PAPER
 
@@ -83,9 +83,21 @@ def _rgba(colour: str) -> list[int]:
     return [*bytes.fromhex(colour[1:]), 255]
 
 
+def _parts(image: np.ndarray) -> list[np.ndarray]:
+    """numpy widens indices to eight bytes. For a whole large map, faulting that memory in would stall the window."""
+    return np.array_split(image.reshape(-1), 1 + image.size // 2**16)
+
+
 def _painted(table: np.ndarray, index: np.ndarray) -> np.ndarray:
     """Looks each pixel up as one 32-bit word, which is several times quicker than as four bytes."""
-    return table.view(np.uint32)[:, 0].take(index)[..., None].view(np.uint8)
+    words, painted = table.view(np.uint32)[:, 0], np.empty(index.shape, np.uint32)
+    for part, into in zip(_parts(index), _parts(painted), strict=True):
+        words.take(part, out=into, mode="clip")
+    return painted[..., None].view(np.uint8)
+
+
+def _counts(index: np.ndarray) -> list[int | None]:
+    return np.sum([np.bincount(part, minlength=256) for part in _parts(index)], 0).tolist()
 
 
 @cache
@@ -134,8 +146,10 @@ def band_picture(image: np.ndarray, band: Band) -> Picture:
     return Picture(_scaled(image, scale), scale=scale)
 
 
-def microscope_picture(spectral_map: SpectralMap, check: Callable[[], object] = lambda: None) -> Picture:
-    found = read_picture(spectral_map, check)
+def microscope_picture(
+    spectral_map: SpectralMap, check: Callable[[], object] = lambda: None, most_pixels: int = MOST_KEPT_PIXELS
+) -> Picture:
+    found = read_picture(spectral_map, check, most_pixels)
     kind = f"A mosaic of {found.tiles:,} pictures" if found.tiles > 1 else "One picture"
     if spectral_map.separate_points:
         kind = f"The {POINT_VIEW_UM} µm round each point, from {kind.lower()}"
@@ -143,14 +157,15 @@ def microscope_picture(spectral_map: SpectralMap, check: Callable[[], object] = 
     return Picture(found.rgba, extent=found.extent, about=about)
 
 
-def backdrop(layer: Layer, spectral_map: SpectralMap, band: Band) -> Picture:
+def backdrop(layer: Layer, spectral_map: SpectralMap, band: Band, side_dots: float) -> Picture:
+    """For a figure, which shows no more of a photograph than the dots along its map's longer side allow."""
     if layer is Layer.MICROSCOPE:
-        return microscope_picture(spectral_map)
+        return microscope_picture(spectral_map, most_pixels=min(MOST_KEPT_PIXELS, round(side_dots**2)))
     return band_picture([*band_images(spectral_map, band)][-1], band)
 
 
 def class_picture(pixels: Pixels, classes: np.ndarray, filters: tuple[str, ...], hidden: Collection[str]) -> Picture:
-    counts = np.bincount(classes.ravel(), minlength=256).tolist()
+    counts = _counts(classes)
     return _keyed(classes, _class_entries(pixels.class_names, pixels, counts, filters), "Pixels", hidden)
 
 
@@ -177,7 +192,7 @@ def _quality_picture(analysis: Analysis, hidden: Collection[str]) -> Picture:
     pixels, invalid, bare = analysis.pixels, 254, 253
     index = np.where(pixels.stands_out(), pixels.quality, np.uint8(bare))
     index[pixels.best_match == pixels.index(INVALID)] = invalid
-    counts = np.bincount(index.ravel(), minlength=256).tolist()
+    counts = _counts(index)
     kinds = {0: GOOD} | {flag.value: kind for flag, kind in QUALITY.items()}
     entries = {number: LegendEntry(title, title, colour, counts[number]) for number, (title, colour) in kinds.items()}
     rest = _class_entries((FILTER, INVALID), pixels, [counts[bare], counts[invalid]], analysis.filter_materials)

@@ -11,6 +11,7 @@ from mpviewer.formats.omnic_tiles import Tile, cannot_show, decoded, list_tiles
 from mpviewer.formats.spectral_map import SpectralMap
 
 MOST_KEPT_PIXELS, LONGEST_KEPT_SIDE = 25_000_000, 16_000  # a larger mosaic is reduced as it is read
+FITTED_PIXELS = 20_000  # whose stage positions fix the grid
 MOST_LAYERS = 20  # times that the tiles may cover the map between them; real ones abut
 NARROWEST = 0.25  # of its length: beside a map narrower than this, such as a line, the picture goes on
 POINT_VIEW_UM, POINT_GUTTER = 200, 0.02  # the side of what each separate point shows, and the share left clear
@@ -60,9 +61,15 @@ def _grid_steps(offsets: np.ndarray, moves: np.ndarray, pixel_size_um: tuple[flo
 
 
 def _windows(spectral_map: SpectralMap) -> _Windows | None:
-    if spectral_map.stage_um is None or not (known := np.isfinite(spectral_map.stage_um).all(2)).any():
+    if spectral_map.stage_um is None:
         return None
-    centres, stage = np.argwhere(known)[:, ::-1] + 0.5, spectral_map.stage_um[known].astype(float)
+    known = np.isfinite(spectral_map.stage_um[..., 0]) & np.isfinite(spectral_map.stage_um[..., 1])
+    if not len(pixels := np.flatnonzero(known)):
+        return None
+    if len(pixels) > FITTED_PIXELS and not spectral_map.separate_points:
+        pixels = pixels[np.random.default_rng(0).integers(len(pixels), size=FITTED_PIXELS)]
+    row, column = np.unravel_index(pixels, known.shape)
+    centres, stage = np.column_stack([column, row]) + 0.5, spectral_map.stage_um[row, column].astype(float)
     if spectral_map.separate_points:
         upright, half = np.diag([1.0, -1.0]) * POINT_VIEW_UM, 0.5 - POINT_GUTTER
         return _Windows(upright, stage - centres @ upright, np.stack([centres - half, centres + half], 1))
@@ -85,7 +92,9 @@ def has_picture(spectral_map: SpectralMap) -> bool:
     return stored and _windows(spectral_map) is not None
 
 
-def read_picture(spectral_map: SpectralMap, check: Callable[[], object] = lambda: None) -> MicroscopePicture:
+def read_picture(
+    spectral_map: SpectralMap, check: Callable[[], object] = lambda: None, most_pixels: int = MOST_KEPT_PIXELS
+) -> MicroscopePicture:
     """Turned with the map, so that a slanting line map still runs from left to right. `check` may raise to stop it."""
     from PIL import Image
 
@@ -99,7 +108,7 @@ def read_picture(spectral_map: SpectralMap, check: Callable[[], object] = lambda
     if sum(np.ptp(boxes, axis=1).prod(1).sum() for _, boxes in shown.values()) > MOST_LAYERS * (high - low).prod():
         raise cannot_show("its tiles lie on top of each other", spectral_map)
     span_um = (high - low) * windows.pixel_um
-    finest_um = max(math.sqrt(span_um.prod() / MOST_KEPT_PIXELS), span_um.max() / LONGEST_KEPT_SIDE)
+    finest_um = max(math.sqrt(span_um.prod() / most_pixels), span_um.max() / LONGEST_KEPT_SIDE)
     own_um = tiles[0].size_um[0] / next(decoded(spectral_map, tiles, 1e-3)).width
     resolution_um = max(finest_um, min(own_um, windows.pixel_um.min()))
     size = np.rint(span_um / resolution_um).clip(1).astype(int)
