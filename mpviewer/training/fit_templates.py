@@ -38,7 +38,7 @@ def _tabulated(physics: Path) -> dict[str, list[np.ndarray]]:
 
 def cluster_means(rows: np.ndarray, most: int, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Cluster means, and the main directions of what they leave. Square roots let weak bands count."""
-    count = min(most, len(np.unique(rows, axis=0)))
+    count = min(most, len({row.tobytes() for row in rows}))  # np.unique would hold the window up
     cluster = KMeans(count, n_init=2, random_state=0).fit_predict(np.sqrt(rows), sample_weight=weights)
     means = np.array([rows[cluster == number].mean(0) for number in range(count)])
     _, size, direction = np.linalg.svd(rows - means[cluster], full_matrices=False)
