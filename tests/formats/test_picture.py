@@ -7,7 +7,7 @@ from pictures import encoded, photographed, with_pictures
 from PIL import Image
 
 from mpviewer import InputError, open_map
-from mpviewer.formats import omnic_tiles, picture
+from mpviewer.formats import omnic_tiles
 from mpviewer.formats.omnic_writer import write_omnic
 from mpviewer.formats.picture import has_picture, read_picture
 
@@ -60,11 +60,11 @@ def test_tiles_abut_and_what_was_not_photographed_is_clear(tmp_path):
     assert (found.rgba[:30, :, 3].min(), found.rgba[30:, :, 3].max()) == (255, 0)
 
 
-def test_a_large_mosaic_is_reduced_without_aliasing(tmp_path, monkeypatch):
-    monkeypatch.setattr(picture, "MOST_KEPT_PIXELS", 4800)
+def test_a_large_mosaic_is_reduced_without_aliasing(tmp_path):
     stripes = np.tile(np.array([0, 0, 255])[:, None], (480, 213, 3))
     found = read_picture(
-        open_map(with_pictures(plain_map(tmp_path / "a.map").path, tmp_path / "b.map", [(encoded(stripes), PLACE)]))
+        open_map(with_pictures(plain_map(tmp_path / "a.map").path, tmp_path / "b.map", [(encoded(stripes), PLACE)])),
+        most_pixels=4800,
     )
     assert found.rgba.shape == (60, 80, 4)
     assert np.abs(found.rgba[:, 1:-1, 0] - 85.0).max() < 30

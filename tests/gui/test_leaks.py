@@ -22,4 +22,5 @@ def test_fifty_maps_leave_nothing_behind(window, small_map, qtbot, tmp_path, mon
         if number in (10, 25):  # by the first, the list of recent files is full
             counts.append(census(window))
     assert not errors
-    assert counts[1] == counts[0]
+    # Qt makes and drops a timer or an animation by itself. A leak in the three thorough visits alone would add three.
+    assert [name for name, before in counts[0].items() if counts[1][name] > before + 2 * (name == "Qt objects")] == []
