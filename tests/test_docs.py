@@ -12,26 +12,40 @@ from mpviewer.training.adaptation import adapt
 from mpviewer.training.fine_tuning import tuning
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "resources/MODEL_CARD.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def test_the_python_example_runs(small_map, tmp_path, monkeypatch, capsys):
     shutil.copy(small_map.path, tmp_path / "filter.map")
     monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/command-line.md").read_text("utf-8"), re.DOTALL)[1], {})
+    exec(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/command-line.md").read_text("utf-8"), re.DOTALL)[1],
+        {},
+    )
     assert [line.split()[:2] for line in capsys.readouterr().out.splitlines()[1:]] == [["1", "PE"], ["2", "PP"]]
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
-def test_every_link_within_the_project_leads_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_every_link_within_the_project_leads_to_a_file_and_its_heading(page):
+    links = re.findall(r"\]\((?!https?:)([^)]+)", page.read_text("utf-8"))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
 def documented_commands():
     """Every line of a code block that runs mpviewer without its window, but for the papers' long runs."""
-    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     command = re.compile(r"^(?:    (?:\.venv/bin/)?)?mpviewer ((?:" + "|".join(COMMANDS) + r") [^>#\n]*)", re.MULTILINE)
-    lines = [line for page in pages for line in command.findall(page.read_text("utf-8"))]
+    lines = [line for page in PAGES for line in command.findall(page.read_text("utf-8"))]
     return [shlex.split(line) for line in lines if "../shared" not in line]
 
 

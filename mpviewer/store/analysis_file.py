@@ -1,4 +1,4 @@
-"""analysis.h5: writing it, and opening it again without the model. docs/analysis-file.md describes the format."""
+"""analysis.h5: writing it, and opening it again without the model. Its format: docs/reference/analysis-file.md."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The shipped model on spectra that it did not learn from, measured and simulated. docs/model.md has the figures."""
+"""The shipped model on spectra, measured and simulated, that it did not learn from (docs/benchmarks/model.md)."""
 
 import numpy as np
 import pytest

@@ -12,7 +12,7 @@ def test_help_opens_the_manual_whose_links_and_pictures_need_no_network(window):
     pages.setSource(QUrl("first-analysis.md"))
     picture = pages.document().resource(QTextDocument.ResourceType.ImageResource, QUrl("images/window.png"))
     assert picture.width() == PICTURE_WIDTH
-    pages.setSource(QUrl("command-line.md#python"))
+    pages.setSource(QUrl("reference/command-line.md#python"))
     assert pages.verticalScrollBar().value() > pages.verticalScrollBar().maximum() / 2
     manual.buttons["contents"].click()
     assert pages.toPlainText().startswith("The mpviewer manual")
