@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mpviewer.errors import InputError
 from mpviewer.formats.axis import LOWEST_INFRARED, is_padding
-from mpviewer.formats.units import Unit, UnitNeededError, with_gaps
+from mpviewer.formats.units import LEAST_LIGHT, Unit, UnitNeededError, from_absorbance, with_gaps
 
 SAMPLE_SPECTRA = 64
 GRID = np.setdiff1d(np.arange(720.0, 3700.0, 8.0), np.arange(2280.0, 2400.0, 8.0))  # without CO₂
@@ -13,6 +13,15 @@ QUIET = (GRID > 1850) & (GRID < 2700)  # where few materials absorb
 C_H = (GRID > 2820) & (GRID < 2980)
 BUSY = C_H | (GRID < 1750)
 DULLEST_SURFACE = 0.015  # reflectance away from bands, for a refractive index of 1.28
+# On the high side of the strongest bands of minerals, of C=O and of C-H.
+ABOVE_BANDS = ((GRID > 1250) & (GRID < 1800)) | ((GRID > 2920) & (GRID < 3020))
+LEAST_DIP = 0.04  # as a share of the level away from bands
+LEAST_DIP_OF_CRYSTAL = 0.2
+LEAST_DIP_OF_POWDER = 0.5
+BRIGHTEST_C_H = 3.5  # times that level, by Fresnel's equation for n from 1.5 to 2 and k = 0.5
+LEAST_BAND = 0.005  # of that level: less is no band
+HIGHEST_BASELINE = 3.0  # absorbance: so little light shows no bands, and this is rather per cent
+FAINT_BAND = 0.2  # of full light
 BASELINE_BANDS = 41
 MOST_LIGHT = 1.3  # as a fraction: a background can be a little darker than its sample
 HIGHEST_ABSORBANCE, HIGHEST_PERCENT = 10.0, 150.0
@@ -35,8 +44,40 @@ def _signed_power(values: np.ndarray) -> float:
     return float(values @ np.abs(values) / (values @ values + 1e-30))
 
 
+def _dip(reflectance: np.ndarray) -> float:
+    """How far values on `GRID` fall just above the strong bands, as a share of their lowest level away from bands.
+
+    There the refractive index falls towards that of air, and a surface reflects least (the Christiansen effect).
+    """
+    floor = np.nanquantile(reflectance[QUIET], 0.1)
+    return 1 - np.nanmin(reflectance[ABOVE_BANDS], initial=floor) / max(floor, LEAST_LIGHT)
+
+
+def _could_be_surface(values: np.ndarray, quiet: float, corrected: np.ndarray) -> bool:
+    """Whether bands that point up may be those of a surface, which reflects most where it absorbs most."""
+    if np.nanmin(values) < 0:
+        return False
+    if quiet > HIGHEST_BASELINE:
+        return True
+    if quiet > DULLEST_SURFACE and np.nanmax(corrected[C_H], initial=0) <= 0.2 * np.nanmax(corrected):
+        return True  # the C-H bands of most materials are too weak to show so
+    # Those of ordered chains, as in wax, do show. And a powder is duller than any smooth surface.
+    least_dip = LEAST_DIP if quiet > DULLEST_SURFACE else LEAST_DIP_OF_POWDER
+    return np.nanmax(values[C_H], initial=0) < BRIGHTEST_C_H * quiet and _dip(values) > least_dip
+
+
+def _could_be_absorbance(values: np.ndarray, quiet: float, depth: float) -> bool:
+    """Whether bands that point down by `depth` may be the logarithm of light whose bands point up."""
+    if quiet < DULLEST_SURFACE or depth < LEAST_BAND * quiet:  # a soiled background, or a bare mirror
+        return True
+    if depth < FAINT_BAND and 0.7 < quiet < 0.9:  # a sample that absorbs so little would let more light through
+        return True
+    least_dip = LEAST_DIP if depth < FAINT_BAND else LEAST_DIP_OF_CRYSTAL
+    return quiet < MOST_LIGHT and _dip(from_absorbance(values.clip(0), Unit.REFLECTANCE)) > least_dip
+
+
 def _direction(wavenumber: np.ndarray, spectrum: np.ndarray) -> int:
-    """1 if the bands plainly point up, -1 if plainly down, and 0 if there is doubt.
+    """1 if the bands plainly are those of absorbance, -1 if plainly those of light, and 0 if there is doubt.
 
     Two signs must agree. Either alone misleads: the windows of a thick film look like peaks, and a baseline can slope.
     """
@@ -45,17 +86,23 @@ def _direction(wavenumber: np.ndarray, spectrum: np.ndarray) -> int:
     known = np.isfinite(values)
     if min((known & QUIET).sum(), (known & BUSY).sum()) < BASELINE_BANDS:
         return 0
-    quiet = np.median(values[known & QUIET])
-    level = _signed_power(values[known & BUSY] - quiet)
+    quiet = float(np.median(values[known & QUIET]))
+    bands = values[known & BUSY] - quiet
+    level = _signed_power(bands)
     padded = np.pad(values[known], BASELINE_BANDS // 2, "reflect")
-    corrected = values[known] - np.median(sliding_window_view(padded, BASELINE_BANDS), 1)
-    peaks = _signed_power(corrected)
+    corrected = values.copy()
+    corrected[known] -= np.median(sliding_window_view(padded, BASELINE_BANDS), 1)
+    peaks = _signed_power(corrected[known])
+    near_full_light = 0.75 < quiet < 1.05
     no_fraction = np.quantile(values[known], 0.95) > MOST_LIGHT
     if level > 0.8 and peaks > (0.1 if no_fraction else 0.5):
-        # A smooth surface reflects most at its strongest bands, but C-H stretching is too weak to show so.
-        could_be_surface = quiet > DULLEST_SURFACE and values[known].min() >= 0
-        return int(not could_be_surface or corrected[C_H[known]].max(initial=0) > 0.2 * corrected.max())
-    return -int(level < -0.8 and peaks < (0.3 if 0.75 < quiet < 1.05 else -0.3))
+        # A background that was taken on a soiled crystal gives transmittance with faint bands that point up.
+        soiled_background = near_full_light and not no_fraction and bands.max() < FAINT_BAND
+        return int(not soiled_background and not _could_be_surface(values, quiet, corrected))
+    thick_film = near_full_light and bands.min() < -FAINT_BAND
+    if level < -0.8 and peaks < (0.3 if thick_film else -0.3):
+        return -int(not _could_be_absorbance(values, quiet, depth=-bands.min()))
+    return 0
 
 
 def _evident_unit(wavenumber: np.ndarray, sample: np.ndarray) -> Unit | None:
