@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 # 2.13.0 has names of 167 characters, which overrun Windows' limit on paths in all but the shortest folders.
 TORCH = "torch==2.14.1" if os.name == "nt" else "torch==2.13.0"
+TORCH_INDEX = "https://download.pytorch.org/whl"
+NEWEST_FOR_CUDA_12 = 9.0  # compute capability. CUDA 13 is for newer cards, but drops old cards and drivers.
 PYTHONS = (3, 11), (3, 14)  # the first and the last for which every dependency has wheels
 
 
@@ -49,6 +51,26 @@ def create(environment: Path) -> None:
     venv.create(environment, clear=True, symlinks=os.name != "nt", with_pip=True)
 
 
+def compute_capability() -> float:
+    """Of the first NVIDIA card, or 0 if there is none."""
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    try:
+        return float(subprocess.check_output(query, timeout=20).split()[0])
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
+        return 0
+
+
+def cuda_advice(environment: Path, capability: float) -> str:
+    """The line that replaces the CPU build of torch on Windows; empty if there is no card, or it has been run."""
+    if not capability or any(environment.glob("Lib/site-packages/torch-*+cu*")):
+        return ""
+    build = "cu126" if capability <= NEWEST_FOR_CUDA_12 else "cu130"
+    return (
+        f"To use your NVIDIA card, run this once in {environment.parent} (a download of some GB):\n"
+        rf"    {environment.name}\Scripts\python -m pip install {TORCH}+{build} --index-url {TORCH_INDEX}/{build}"
+    )
+
+
 def install(target: str) -> None:
     """Again only when pyproject.toml has changed."""
     stamp = ENVIRONMENT / (
@@ -72,6 +94,8 @@ def main() -> int:
         sys.exit("mpviewer needs Python {}.{} to {}.{}.".format(*PYTHONS[0], *PYTHONS[1]))
     install_system_libraries()
     install("." if args.task == "demo" else ".[dev]")
+    if os.name == "nt" and (advice := cuda_advice(ENVIRONMENT, compute_capability())):  # elsewhere pip's torch has CUDA
+        print(advice, flush=True)
     command = {"demo": ["mpviewer", "demo"], "test": ["pytest", "--numprocesses=auto", "--maxprocesses=4"]}.get(
         args.task
     )

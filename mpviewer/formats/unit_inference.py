@@ -1,5 +1,7 @@
 """Settles what a file's values are, from what it states and from what the values can be."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -57,7 +59,7 @@ def _could_be_surface(values: np.ndarray, quiet: float, corrected: np.ndarray) -
     """Whether bands that point up may be those of a surface, which reflects most where it absorbs most."""
     if np.nanmin(values) < 0:
         return False
-    if quiet > HIGHEST_BASELINE:
+    if quiet > HIGHEST_BASELINE and np.nanmax(values) < BRIGHTEST_C_H * quiet:
         return True
     if quiet > DULLEST_SURFACE and np.nanmax(corrected[C_H], initial=0) <= 0.2 * np.nanmax(corrected):
         return True  # the C-H bands of most materials are too weak to show so
@@ -89,26 +91,32 @@ def _direction(wavenumber: np.ndarray, spectrum: np.ndarray) -> int:
     quiet = float(np.median(values[known & QUIET]))
     bands = values[known & BUSY] - quiet
     level = _signed_power(bands)
+    if abs(level) <= 0.8:
+        return 0
     padded = np.pad(values[known], BASELINE_BANDS // 2, "reflect")
     corrected = values.copy()
     corrected[known] -= np.median(sliding_window_view(padded, BASELINE_BANDS), 1)
     peaks = _signed_power(corrected[known])
     near_full_light = 0.75 < quiet < 1.05
     no_fraction = np.quantile(values[known], 0.95) > MOST_LIGHT
-    if level > 0.8 and peaks > (0.1 if no_fraction else 0.5):
+    if level > 0 and peaks > (0.1 if no_fraction else 0.5):
         # A background that was taken on a soiled crystal gives transmittance with faint bands that point up.
         soiled_background = near_full_light and not no_fraction and bands.max() < FAINT_BAND
         return int(not soiled_background and not _could_be_surface(values, quiet, corrected))
     thick_film = near_full_light and bands.min() < -FAINT_BAND
-    if level < -0.8 and peaks < (0.3 if thick_film else -0.3):
+    if level < 0 and peaks < (0.3 if thick_film else -0.3):
         return -int(not _could_be_absorbance(values, quiet, depth=-bands.min()))
     return 0
+
+
+def _directions(wavenumber: np.ndarray, sample: np.ndarray) -> Iterator[int]:
+    return (_direction(wavenumber, spectrum) for spectrum in sample)
 
 
 def _evident_unit(wavenumber: np.ndarray, sample: np.ndarray) -> Unit | None:
     """The unit of values that leave no doubt. Transmittance and reflectance cannot be told apart, and need not be."""
     low, middle, high = np.nanquantile(sample, [0.2, 0.5, 0.99])
-    directions = np.array([_direction(wavenumber, spectrum) for spectrum in sample])
+    directions = np.fromiter(_directions(wavenumber, sample), int)
     up, down = (directions > 0).mean(), (directions < 0).mean()
     like_per_cent = (np.nanmedian(sample, 1) > HIGHEST_ABSORBANCE).any()
     if middle > HIGHEST_ABSORBANCE:
@@ -136,15 +144,16 @@ def _inferred(wavenumber: np.ndarray, sample: np.ndarray) -> Settled:
 
 def _is_contradicted(stated: Unit, wavenumber: np.ndarray, sample: np.ndarray, of_map: bool) -> bool:
     """Labels outlive conversions. Reflectance is always believed, since its bands can point either way."""
-    evident = _evident_unit(wavenumber, sample)
     if stated.is_light:
-        return stated in (Unit.TRANSMITTANCE, Unit.TRANSMITTANCE_PERCENT) and evident is Unit.ABSORBANCE
-    looks_like_light = evident is not None and evident.is_light
-    middle = np.nanmedian(sample)
-    if of_map:  # it may hold absorbance as scaled integers, whose bands point up or whose values pass any percentage
-        up = np.mean([_direction(wavenumber, spectrum) for spectrum in sample]) > 0
-        return looks_like_light or bool(HIGHEST_ABSORBANCE < middle < HIGHEST_PERCENT and not up)
-    return looks_like_light or bool(middle > HIGHEST_ABSORBANCE)
+        is_transmittance = stated in (Unit.TRANSMITTANCE, Unit.TRANSMITTANCE_PERCENT)
+        return is_transmittance and _evident_unit(wavenumber, sample) is Unit.ABSORBANCE
+    middle = np.median(sample[np.isfinite(sample)])
+    if middle > HIGHEST_ABSORBANCE:
+        # A map may hold absorbance as scaled integers, whose bands point up or whose values pass any percentage.
+        return not of_map or bool(middle < HIGHEST_PERCENT and sum(_directions(wavenumber, sample)) <= 0)
+    if 1 in _directions(wavenumber, sample):  # the usual case, which the first spectra settle
+        return False
+    return _evident_unit(wavenumber, sample) is Unit.TRANSMITTANCE
 
 
 def settled_unit(
