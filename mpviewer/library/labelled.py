@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -56,7 +57,7 @@ def library_of(wavenumber: np.ndarray, absorbance: np.ndarray, label: np.ndarray
 
 
 def _key(label: str) -> str:
-    return re.sub(r"[\s()_,-]", "", label.casefold())
+    return re.sub(r"[\s()_,-]|\.$", "", unicodedata.normalize("NFKC", label).casefold())
 
 
 def read_arrays(path: Path) -> tuple[np.ndarray, np.ndarray]:

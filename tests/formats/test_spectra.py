@@ -57,6 +57,8 @@ FORMS = {
     "per cent, named above": columns(AXIS, PERCENT[0], above=[["XUNITS", "1/CM"], ["YUNITS", "%T"]]),
     "a sample that is called ABS": columns(AXIS, PERCENT[0] / 100, above=[["cm-1", "ABS"]]),
     "absorbance that was measured in transmission": columns(AXIS, VALUES[0], above=[["cm-1", "PE_transmission.spa"]]),
+    "a title wrapped in its cell": '"Wavenumber\n(cm-1)",A\n' + CLEAN,
+    "one row under a wrapped title": files.table_text([['"Sample\nname"', *AXIS], ["a", *VALUES[0]]]),
     "one row": files.table_text([AXIS, VALUES[0]]),
     "one row, as R writes it": files.table_text([[f'"X{x}"' for x in AXIS], ['"1"', *VALUES[0]]], " "),
 }

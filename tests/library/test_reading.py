@@ -81,3 +81,9 @@ def test_an_instruments_mark_for_no_light_is_a_gap_on_the_simulators_axis():
     library = joined([library_of(WAVENUMBER, spectra, np.array(["a"]), np.array(["1"]))])
     assert np.isnan(library.absorbance[0, library.wavenumber < 795]).all()
     assert np.nanmax(library.absorbance) == pytest.approx(0.5)
+
+
+def test_a_label_typed_in_full_width_or_with_a_full_stop_is_the_same_material():
+    labels = np.array(["PE", "pe.", "\uff30\uff25", "PA 6.6", "PA 66"])
+    library = library_of(np.arange(3.0), np.ones((5, 3)), labels, labels)
+    assert library.named({"PE": MATERIALS["PE"]}).material.tolist() == ["PE", "PE", "PE", "PA 6.6", "PA 66"]

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -109,8 +109,11 @@ class Text:
         return next(each for each, score in zip(DELIMITERS, scores, strict=True) if score >= 0.7 * max(scores))
 
     def head(self, delimiter: str) -> Iterator[Row]:
-        """The first rows that are not empty, a line each, so that a stray quotation mark in a title does no harm."""
-        rows = (Row(line, _split(text, delimiter)) for line, text in enumerate(self._head, 1))
+        """The first rows that are not empty, a line each, so that a stray quotation mark in a title does no harm.
+
+        A title that was wrapped in its cell is put together again, and its row has the number of its last line.
+        """
+        rows = (Row(line, _split(text, delimiter)) for line, text in enumerate(_unwrapped(self._head, delimiter), 1))
         return (row for row in rows if any(map(str.strip, row.cells)))
 
     def rows(self, delimiter: str, first_line: int) -> Iterator[Row]:
@@ -149,6 +152,16 @@ def _split(line: str, delimiter: str) -> list[str]:
         return next(_reader([line], delimiter))
     except csv.Error:  # with the wrong delimiter, a long line is one overlong cell
         return []
+
+
+def _unwrapped(lines: list[str], delimiter: str) -> Iterator[str]:
+    """As many lines. One of words that ends within quotation marks, which the next one closes, moves into that."""
+    carried = ""
+    for line, following in zip_longest(lines, lines[1:], fillvalue=""):
+        whole = carried + line
+        wrapped = whole.count('"') % 2 and following.count('"') % 2 and not _score(_split(whole, delimiter))
+        carried = whole.rstrip() + " " if wrapped else ""
+        yield "" if wrapped else whole
 
 
 def _score(cells: list[str]) -> int:

@@ -74,6 +74,15 @@ def _values(listed: list[object]) -> np.ndarray:
     return np.array([None if isinstance(each, str) and each.lower() in MISSING else each for each in listed], float)
 
 
+def _in_order_of(names: list[str], columns: list[list[str]]) -> list[list[str]]:
+    """The columns with a row for each name in turn, if one of them lists the names. JSON tools may sort keys."""
+    for column in columns:
+        if sorted(column) == sorted(names):
+            row_of = {name: row for row, name in enumerate(column)}
+            return [[cells[row_of[name]] for name in names] for cells in columns]
+    return columns
+
+
 def read_json(path: Path) -> StoredSpectra:
     """The spectra in an object with the keys `wavenumber`, `spectra` and `metadata`, whose tables are by column."""
     if path.stat().st_size > LARGEST_TEXT:
@@ -96,7 +105,7 @@ def read_json(path: Path) -> StoredSpectra:
     if axis.ndim != 1 or len(axis) < FEWEST_BANDS or not 0 < values.size <= MOST_VALUES:
         raise too_few_bands()
     cells = [["" if cell is None else str(cell).strip() for cell in column] for column in metadata.values()]
-    fields = titled([*metadata, "name"], [*cells, names])
+    fields = titled([*metadata, "name"], [*_in_order_of(names, cells), names])
     group = wavenumbers(axis, "cm-1")[0], with_gaps(values).astype(np.float32)
     return StoredSpectra(*on_one_axis([group]), fields, [f"spectrum {name}" for name in names], None, ())
 

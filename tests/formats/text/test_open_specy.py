@@ -38,6 +38,13 @@ def as_json(folder):
     return folder / "a.json"
 
 
+def as_json_in_another_order(folder):
+    content = json.loads(as_json(folder).read_text())
+    content["spectra"] = {name: content["spectra"][name] for name in ("a1", "c3", "b2")}
+    (folder / "a.json").write_text(json.dumps(content))
+    return folder / "a.json"
+
+
 def as_long_table(folder):
     named = zip(METADATA["sample_name"], CELLS, strict=True)
     rows = [[x, y, name] for name, values in named for x, y in zip(AXIS, values, strict=True) if y != "NA"]
@@ -48,7 +55,7 @@ def as_long_table(folder):
     return folder / "ftir_library.csv"
 
 
-@pytest.mark.parametrize("write", [as_csv, as_json, as_long_table])
+@pytest.mark.parametrize("write", [as_csv, as_json, as_json_in_another_order, as_long_table])
 def test_a_library_gives_its_infrared_spectra_under_their_names(tmp_path, write):
     path = write(tmp_path)
     table = read_labelled_table(path)
