@@ -1,5 +1,6 @@
 """What the stored values of a spectrum mean."""
 
+import math
 import re
 from enum import StrEnum
 
@@ -78,8 +79,12 @@ def to_absorbance(values: np.ndarray, unit: Unit) -> np.ndarray:
     """log10(1/light). Where there is no light, or less than none, the value is NaN: not measured."""
     if not unit.is_light:
         return values
-    lit = (values > LEAST_LIGHT) & (values < LARGEST_VALUE)
-    return -np.log10(np.where(lit, values, np.float32(np.nan)) / _FULL_SCALE[unit])
+    if not (values.min(initial=1) > LEAST_LIGHT and values.max(initial=1) < LARGEST_VALUE):
+        values = np.where((values > LEAST_LIGHT) & (values < LARGEST_VALUE), values, np.float32(np.nan))
+    absorbance = _FULL_SCALE[unit] / values
+    np.log(absorbance, out=absorbance)  # without AVX-512, np.log10 takes seven times as long
+    absorbance *= math.log10(math.e)
+    return absorbance
 
 
 def from_absorbance(absorbance: np.ndarray, unit: Unit) -> np.ndarray:
