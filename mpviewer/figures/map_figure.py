@@ -14,10 +14,11 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.image import AxesImage
 from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path as PlotPath
 from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
 from PIL import Image
 
 from mpviewer.analysis.result import Analysis
@@ -114,7 +115,7 @@ class _Page:
         self.height = self._whole(self.foot + (0.2 + footer_lines * NOTE_INCHES if footer_lines else 0))
         self.figure = Figure((self.width + 1e-6, self.height + 1e-6), self.dpi, facecolor="white")
         self.sheet = self.axes(0, 0, self.width, self.height)
-        self.sheet.set(xlim=(0, self.width), ylim=(self.height, 0))
+        self.sheet.set(xticks=[], yticks=[], xlim=(0, self.width), ylim=(self.height, 0))
         self.sheet.set_axis_off()
 
     def _whole(self, inches: float) -> float:
@@ -227,6 +228,23 @@ def _draw_particles(
         _draw_numbers(axes, [particle.id for particle in shown], places, points)
 
 
+class _Raster(AxesImage):
+    """RGBA bytes, enlarged by Pillow. matplotlib would go through floats, which takes far more time and memory."""
+
+    def make_image(self, renderer: Any, magnification: float = 1, unsampled: bool = False) -> Any:
+        if unsampled:  # for SVG and PDF
+            return super().make_image(renderer, magnification, unsampled)
+        whole = self.get_window_extent()
+        seen = Bbox.intersection(whole, self.axes.bbox)
+        left, bottom, right, top = np.rint(seen.extents).astype(int).tolist() if seen else (0, 0, 0, 0)
+        if not seen or left == right or bottom == top:
+            return None, 0, 0, None
+        image = Image.fromarray(np.asarray(self.get_array())[::-1])  # the canvas begins at the bottom
+        box = ((seen.get_points() - whole.min) / whole.size).clip(0, 1) * image.size
+        dots = image.resize((right - left, top - bottom), Image.Resampling.NEAREST, tuple(box.flat))
+        return np.array(dots), left, bottom, IdentityTransform()
+
+
 def _draw_picture(page: _Page, axes: Axes, picture: Picture, opacity: float) -> None:
     """The map's pixels are never smoothed. A photograph is first brought to the dots that it will cover."""
     left, top, right, bottom = picture.edges
@@ -237,9 +255,9 @@ def _draw_picture(page: _Page, axes: Axes, picture: Picture, opacity: float) -> 
         rgba = np.asarray(Image.fromarray(rgba).resize((dots[0], dots[1]), Image.Resampling.BICUBIC, reducing_gap=2))
     elif opacity < 1:
         rgba = (rgba * np.array([1, 1, 1, opacity], np.float32)).round().astype(np.uint8)
-    axes.imshow(
-        rgba, extent=(left, right, bottom, top), aspect="auto", interpolation="none", interpolation_stage="data"
-    )
+    image = _Raster(axes, interpolation="none", interpolation_stage="data")
+    image.set(data=rgba, extent=(left, right, bottom, top), clip_path=axes.patch)
+    axes.add_image(image)
 
 
 def _draw_scale_bar(page: _Page, pixel_size_um: tuple[float, float] | None) -> None:

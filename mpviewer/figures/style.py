@@ -6,11 +6,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import matplotlib.style
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from PIL import Image
 
 from mpviewer.errors import InputError
 from mpviewer.figures.annotations import FigureOptions, shortened
@@ -35,14 +37,25 @@ def default_style() -> Iterator[None]:
         yield
 
 
-@default_style()
+def _save_png(figure: Figure, path: Path) -> None:
+    """Only the drawing needs matplotlib's settings, so one thread can compress while another draws."""
+    canvas = FigureCanvasAgg(figure)
+    with default_style():
+        canvas.draw()
+    dots = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # the paper is opaque
+    dots.save(path, dpi=(figure.dpi, figure.dpi), compress_level=3)
+
+
 def save_figure(figure: Figure, path: Path) -> None:
     """Writes the figure at its own resolution as PNG, SVG or PDF, by the suffix of `path`."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError("the name of an image must end in .png, .svg or .pdf", path)
-    lighter: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix.lower() == ".png" else {}
     with replacing(path) as temporary:
-        figure.savefig(temporary, dpi=figure.dpi, **lighter)
+        if path.suffix.lower() == ".png":
+            _save_png(figure, temporary)
+        else:
+            with default_style():
+                figure.savefig(temporary, dpi=figure.dpi)
 
 
 def plain_text(figure: Figure) -> None:

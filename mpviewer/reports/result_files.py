@@ -1,6 +1,7 @@
 """Writes a map's folder of results."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,10 +21,12 @@ def write_readable(folder: Path, analysis: Analysis) -> None:
     from mpviewer.figures.map_figure import export_layer  # matplotlib is slow to import
 
     write_particles(folder / PARTICLES, analysis.particles)
-    export_layer(folder / IMAGE, analysis.map, analysis, Layer.VOTES)
-    if analysis.has_spectra and has_picture(analysis.map):
-        with suppress(InputError):  # a damaged photograph changes no result
-            export_layer(folder / PHOTOGRAPH, analysis.map, analysis, Layer.MICROSCOPE)
+    with ThreadPoolExecutor(1, "mpviewer-figure") as beside:
+        image = beside.submit(export_layer, folder / IMAGE, analysis.map, analysis, Layer.VOTES)
+        if analysis.has_spectra and has_picture(analysis.map):
+            with suppress(InputError):  # a damaged photograph changes no result
+                export_layer(folder / PHOTOGRAPH, analysis.map, analysis, Layer.MICROSCOPE)
+    image.result()
     with replacing(folder / SUMMARY) as temporary:
         temporary.write_text(json.dumps(summary(analysis), indent=2) + "\n")
 
