@@ -50,8 +50,10 @@ def main(path: Path) -> None:
         workspace.opener.open(path)
         yield lambda: window.display.base
         note("open to first picture", time.perf_counter() - start + painted(lambda: None))
-        yield idle
+        yield lambda: workspace.current.analysis
+        painted(lambda: None)
         note("open to particles", time.perf_counter() - start)
+        yield idle
         stall("it opens and classifies")
         assert workspace.current.map
         height, width, _ = workspace.current.map.shape

@@ -1,14 +1,17 @@
 """Every adjustment that mpviewer makes to the process itself: its loader, interpreter and allocator."""
 
 import atexit
+import builtins
 import ctypes
 import gc
 import os
 import sys
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
+YOUNG_COLLECTIONS_BETWEEN_FULL = 50
 
 
 def preload_torch() -> None:
@@ -24,6 +27,14 @@ def preload_torch() -> None:
             dlopen(bytes(folder / "libtorch_cpu.so"), os.RTLD_NOW)
 
 
+def import_without_pyside_hook() -> None:
+    """PySide reads the source of every module that is imported after it, to see whether that uses its `__feature__`.
+
+    Nothing here does, and torch, scipy and matplotlib have thousands of modules.
+    """
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
+
+
 def switch_threads_often() -> None:
     """Painting calls into Python hundreds of times, and each call waits one interval for a busy background thread.
 
@@ -33,8 +44,13 @@ def switch_threads_often() -> None:
 
 
 def freeze_live_objects() -> None:
-    """Call it once torch is loaded. Its objects live for ever, and scanning them for garbage would stall the window."""
+    """Call it once torch and scipy are loaded. Their objects live for ever, and scanning them would stall the window."""
     gc.freeze()
+
+
+def collect_young_garbage_often() -> None:
+    """For the window, before its collector reads the limits. An import's objects are then scanned a few at a time."""
+    gc.set_threshold(gc.get_threshold()[0], 0, YOUNG_COLLECTIONS_BETWEEN_FULL)
 
 
 def collect_garbage_seldom() -> None:
@@ -43,6 +59,7 @@ def collect_garbage_seldom() -> None:
     atexit.register(gc.freeze)
 
 
+@cache  # a second such block would be cleared byte by byte, which holds up every thread
 def keep_freed_memory() -> None:
     """Once glibc has freed a block this large, it keeps smaller ones for reuse.
 

@@ -16,7 +16,7 @@ from mpviewer.gui.state.workspace import Workspace
 from mpviewer.gui.widgets.focus_ring import mark_focus
 from mpviewer.gui.widgets.theme import THEMES, apply_theme
 from mpviewer.gui.window import Window
-from mpviewer.runtime import switch_threads_often
+from mpviewer.runtime import collect_young_garbage_often, import_without_pyside_hook, switch_threads_often
 
 
 class _Application(QApplication):
@@ -37,7 +37,9 @@ def prepare(application: QApplication) -> GarbageCollector:
     application.setWindowIcon(QIcon(str(resources.files("mpviewer.resources") / "icon.svg")))
     apply_theme(str(QSettings().value("theme", THEMES[0])))
     application.focusChanged.connect(mark_focus)
+    import_without_pyside_hook()
     switch_threads_often()
+    collect_young_garbage_often()
     return GarbageCollector(interval=0.15)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QObject, SignalInstance
+from PySide6.QtCore import QObject, Qt, SignalInstance
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
@@ -54,7 +54,7 @@ class Commands(QObject):
     def refresh_on(self, *signals: SignalInstance) -> None:
         """For state that a condition reads, beyond the analysis, the model and the jobs."""
         for signal in signals:
-            signal.connect(self.refresh)
+            signal.connect(self.refresh, Qt.ConnectionType.UniqueConnection)
 
     def refresh(self) -> None:
         """Brings every action up to date."""

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from mpviewer.errors import CancelledError
 from mpviewer.gui.state.messages import Messages
 
-REPORT_INTERVAL_S = 0.08
+REPORT_INTERVAL_S = 0.2  # each report is painted, which takes a core from the work
 
 
 class Job:

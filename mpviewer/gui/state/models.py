@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from mpviewer.model.classifier import Model
 
 SUFFIX = ".safetensors"
+# What the first map needs is loaded while the user is still choosing it.
+LOADED_WITH_MODEL = "mpviewer.workflows.classify", "mpviewer.analysis.spectra.likeness"
 
 
 @dataclass
@@ -90,6 +93,8 @@ class Models(QObject):
 
     def _read_first(self, path: Path | None) -> "Model":
         model = self._read(path)
+        for name in LOADED_WITH_MODEL:
+            import_module(name)
         freeze_live_objects()
         return model
 

@@ -135,7 +135,9 @@ class OpenMap(QObject):
                 analysis = workflows.classify.continuing(earlier, known)
             else:
                 analysis = workflows.classify.classify(spectral_map, model, settings, progress, earlier)
-            return replace(analysis, set_by_analyst=True)
+            analysis = replace(analysis, set_by_analyst=True)
+            analysis.particle_counts()  # measures the particles, which would stall the window's own thread
+            return analysis
 
         def done(analysis: Analysis) -> None:
             self.undo_stack.undone.clear()  # their particles' numbers may have gone to others

@@ -83,7 +83,7 @@ class PredictionPanel(QWidget):
         self.details = plain_label(faint=True)
         self.details.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setLayout(layouts.row(self.answer, self.details, grows=self.details, margins=(4, 2, 4, 2), spacing=12))
-        for signal in (selection.changed, current.analysed, current.progressed, groups.changed):
+        for signal in (selection.changed, selection.inspected, current.analysed, current.progressed, groups.changed):
             signal.connect(self._show)
 
     def _likeliest(self) -> list[str]:

@@ -65,6 +65,7 @@ class SpectrumView(pg.PlotWidget):
         self._plot: Plot = state.plot
         self._cursor: float | None = None  # cm⁻¹
         self._band_is_beside = False
+        self._has_ticks = True
         self.axis_title = ""
         self._shadings: list[QGraphicsPathItem] = []
         self.pinned: list[pg.PlotCurveItem] = []
@@ -89,8 +90,9 @@ class SpectrumView(pg.PlotWidget):
         self.band.sigRegionChanged.connect(self._band_dragged)
         self.scene().sigMouseMoved.connect(self._hover)
         current.opened.connect(self._start_over)
-        current.analysed.connect(self._follow_span)
+        current.analysed.connect(self._follow_analysis)
         state.changed.connect(self._show)
+        state.labelled.connect(self._show_labels)
         display.overlay_changed.connect(self._show_band)
         display.style_changed.connect(self._show_band)
         self._restyle()
@@ -159,6 +161,14 @@ class SpectrumView(pg.PlotWidget):
             self.addItem(item)
         self._follow_span()
 
+    def _show_labels(self) -> None:
+        self._plot = self._state.plot
+        self.viewport().update()
+
+    def _follow_analysis(self) -> None:
+        if self._state.plot.left_out != self._plot.left_out:
+            self._follow_span()
+
     def _follow_span(self) -> None:
         low, high = self._box.viewRange()[0]
         self._state.span = low, high
@@ -170,7 +180,10 @@ class SpectrumView(pg.PlotWidget):
             self.setLabels(left=title, bottom="Wavenumber (cm⁻¹)")
             self.getAxis("left").resizeEvent()  # centres the new title
         extent = plot.extent()
-        self.getAxis("left").setTicks(None if extent and not plot.stacked else [])
+        has_ticks = bool(extent) and not plot.stacked
+        if has_ticks != self._has_ticks:  # an axis is slow to lay out
+            self._has_ticks = has_ticks
+            self.getAxis("left").setTicks(None if has_ticks else [])
         if extent:
             lowest, height = extent
             below, above = (LABEL_ROOM, MARGIN) if plot.points_down else (MARGIN, LABEL_ROOM)

@@ -75,9 +75,9 @@ class StatusBar(QStatusBar):
         share = self._work[1]
         if not working and spectral_map and self._jobs.classifying.busy and self._current.pixels:
             share = self._current.pixels_done / spectral_map.spectrum_number.size
+        self.progress.setVisible(cancellable or self._jobs.exporting.busy)  # first, as a bar on show paints at once
         self.progress.setRange(0, 1000 if share else 0)
         self.progress.setValue(round(1000 * share))
-        self.progress.setVisible(cancellable or self._jobs.exporting.busy)
         self.cancel.setVisible(cancellable)
         self.activity.setText(self._activity())
         model = self._models.in_use

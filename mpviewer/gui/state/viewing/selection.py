@@ -51,7 +51,8 @@ class Selection(Feature):
     """One pixel, one particle or a region, with its spectrum as stored, its hits, and what the model says of it."""
 
     moved = Signal()
-    changed = Signal()  # the spectrum, or what the model says of it
+    changed = Signal()  # the spectrum, or its hits
+    inspected = Signal()  # the model has said what it makes of the spectrum
     pins_changed = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
@@ -232,6 +233,7 @@ class Selection(Feature):
             assert spectrum is not None
             job.report(partial(self._show_spectrum, spectrum, spread, bare_filter))
             if model:
+                from mpviewer.model.execution import single_threaded
                 from mpviewer.model.search.engine import search_all
 
                 job.check()
@@ -240,7 +242,8 @@ class Selection(Feature):
                     if attached
                     else query_of(spectral_map, analysis, spectrum, bare_filter)
                 )
-                hits = search_all(self._libraries.searched(model), *query, options)
+                with single_threaded():  # or the window would have no core to paint with
+                    hits = search_all(self._libraries.searched(model), *query, options)
                 job.report(partial(self._show_hits, hits, material))
 
         self._queue.start(work)
@@ -248,6 +251,8 @@ class Selection(Feature):
     def _show_spectrum(
         self, spectrum: np.ndarray, spread: tuple[np.ndarray, np.ndarray] | None, bare_filter: np.ndarray | None
     ) -> None:
+        if spectrum is self.spectrum and bare_filter is self.bare_filter:
+            return
         self.spectrum = spectrum
         self.spread = spread
         self.bare_filter = bare_filter
@@ -274,14 +279,16 @@ class Selection(Feature):
 
         def work(job: Job) -> "Inspection | None":
             from mpviewer.analysis.spectra.inspection import inspect
+            from mpviewer.model.execution import single_threaded
 
-            return inspect(model, spectral_map, spectrum, material, correction)
+            with single_threaded():
+                return inspect(model, spectral_map, spectrum, material, correction)
 
         self._explaining.start(work, self._show_inspection)
 
     def _show_inspection(self, inspection: "Inspection | None") -> None:
         self.inspection = inspection
-        self.changed.emit()
+        self.inspected.emit()
 
     def choose_hit(self, hit: Hit) -> None:
         """Lays one of the hits over the spectrum. If it is named as a class, the evidence is then for that."""

@@ -39,6 +39,7 @@ class SpectrumPlot(Feature):
     """The selected spectrum with its hit, its surroundings and the pins. Its peaks are found in the background."""
 
     changed = Signal()
+    labelled = Signal()  # the peaks or the evidence, on the same lines
     restyled = Signal()
 
     def __init__(self, workspace: Workspace, selection: Selection) -> None:
@@ -54,6 +55,7 @@ class SpectrumPlot(Feature):
         self._loading = self._jobs.queue("baseline")
         selection.changed.connect(self._rebuild)
         selection.pins_changed.connect(self._rebuild)
+        selection.inspected.connect(self.labelled)
 
     @property
     def _unit(self) -> Unit:
@@ -182,7 +184,7 @@ class SpectrumPlot(Feature):
 
     def _show_peaks(self, peaks: np.ndarray) -> None:
         self._peaks = peaks
-        self.changed.emit()
+        self.labelled.emit()
 
 
 def _peaks_in(wavenumber: np.ndarray, values: np.ndarray, left_out: Sequence[Span], job: Job) -> np.ndarray:
