@@ -44,7 +44,7 @@ def switch_threads_often() -> None:
 
 
 def freeze_live_objects() -> None:
-    """Call it once torch and scipy are loaded. Their objects live for ever, and scanning them would stall the window."""
+    """Call it once torch and scipy are loaded. Scanning their lasting objects for garbage would stall the window."""
     gc.freeze()
 
 

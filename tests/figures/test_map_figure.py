@@ -34,7 +34,7 @@ def export(path, analysis, layer=Layer.VOTES, **options):
 
 def imread(path):
     with Image.open(path) as image:
-        return np.asarray(image)
+        return np.asarray(image.convert("RGBA"))
 
 
 def coloured(image, name):
