@@ -1,7 +1,11 @@
 """Using the window as a person would."""
 
+import csv
+
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox
+
+from mpviewer.analysis.review import edits
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -37,3 +41,19 @@ def legend(window):
 
 def listed(window):
     return [(particle.id, particle.material) for particle in window.reviewer.particles.rows]
+
+
+def answer(window, text):
+    next(each for each in dialog(window, QMessageBox).buttons() if each.text().replace("&", "") == text).click()
+
+
+def questions(window):
+    return [each.text() for each in window.findChildren(QMessageBox) if each.isVisible()]
+
+
+def table(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def relabel(window, number=1, material="PS"):
+    assert window.workspace.current.edit(edits.relabel, [number], material)
