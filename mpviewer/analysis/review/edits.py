@@ -5,6 +5,7 @@
 
 import getpass
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -15,6 +16,7 @@ from mpviewer.analysis.counts.sample import Sample
 from mpviewer.analysis.particles.particle import FIBRE, FRAGMENT, Outline, Particle, ReviewStatus
 from mpviewer.analysis.result import Analysis
 from mpviewer.analysis.review.record import DESCRIBE, Attachment, CitedHit, Edit, Footprint, Mark
+from mpviewer.analysis.spectra.band_ratio import WITH_CARBONYL_INDEX
 from mpviewer.errors import InputError
 from mpviewer.materials import FILTER, INVALID
 
@@ -73,6 +75,18 @@ def _standing(particle: Particle) -> str:
     return "excluded" if particle.status is ReviewStatus.EXCLUDED else particle.material
 
 
+def _missing_carbonyl_indices(analysis: Analysis, names: Mapping[int, str]) -> dict[int, float | None]:
+    """For the particles that become PE or PP and have none. A map that cannot be read must not stop the edit."""
+    from mpviewer.analysis.spectra.particle_spectra import carbonyl_indices  # it needs scipy
+
+    polyolefins = [number for number, name in names.items() if name in WITH_CARBONYL_INDEX]
+    lacking = [number for number in polyolefins if analysis.particle(number).carbonyl_index is None]
+    if lacking:
+        with suppress(InputError, OSError):
+            return carbonyl_indices(analysis, lacking)
+    return {}
+
+
 def _named(analysis: Analysis, names: Mapping[int, str]) -> dict[int, Mark]:
     """A cited hit stays only as long as the name that it gave."""
     marks = _marks(analysis, names)
@@ -81,6 +95,8 @@ def _named(analysis: Analysis, names: Mapping[int, str]) -> dict[int, Mark]:
         agrees = name == analysis.particle(number).model_material
         status = ReviewStatus.ACCEPTED if agrees else ReviewStatus.RELABELLED
         marks[number] = replace(mark, material=name, status=status, hit=mark.hit if name == mark.material else None)
+    for number, index in _missing_carbonyl_indices(analysis, names).items():
+        marks[number] = replace(marks[number], carbonyl_index=index)
     return marks
 
 
@@ -122,7 +138,7 @@ def exclude(analysis: Analysis, numbers: Sequence[int], who: str | None = None) 
 def reset(analysis: Analysis, numbers: Sequence[int], who: str | None = None) -> Analysis:
     """Goes back to the model's answer and shape. A note, and an outline by the analyst, stay."""
     marks = {
-        number: replace(mark, status=ReviewStatus.UNREVIEWED, material="", shape="", hit=None)
+        number: replace(mark, status=ReviewStatus.UNREVIEWED, material="", shape="", hit=None, carbonyl_index=None)
         for number, mark in _marks(analysis, numbers).items()
     }
     answers = ", ".join(dict.fromkeys(analysis.particle(number).model_material for number in marks))

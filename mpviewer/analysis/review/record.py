@@ -82,6 +82,7 @@ class Mark:
     hit: CitedHit | None = None
     remeasure: bool = False
     attachment: Attachment | None = None
+    carbonyl_index: float | None = None  # worked out when it was named PE or PP, if the model had given it none
 
     @property
     def is_empty(self) -> bool:
@@ -89,8 +90,8 @@ class Mark:
         return self == Mark(self.footprint, who=self.who, when=self.when)
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Mark":
-        """A mark as `Review.to_json` stores it. A field that is not stored takes its default."""
+    def from_json(cls, stored: Mapping[str, Any], carbonyl_index: float | None) -> "Mark":
+        """A mark as `to_json` stores it. A field that is not stored takes its default."""
         given = {name: value for name, value in stored.items() if name != "id"}
         given["footprint"] = Footprint(tuple(stored["footprint"]))
         given["outline"] = Outline(stored["outline"])
@@ -100,12 +101,19 @@ class Mark:
         if stored.get("attachment"):
             name, wavenumber, absorbance = stored["attachment"]
             given["attachment"] = Attachment(name, tuple(wavenumber), tuple(absorbance))
-        return cls(**given)
+        return cls(**given, carbonyl_index=carbonyl_index)
+
+    def to_json(self) -> dict[str, Any]:
+        """Without the carbonyl index, as a reader of format 3 may refuse a mark that has a further key."""
+        stored = vars(self) | {"footprint": self.footprint.runs}
+        del stored["carbonyl_index"]
+        return stored
 
     def applied(self, particle: Particle, materials: Mapping[str, Material]) -> Particle:
         """The particle with the analyst's material, shape, status and note, and the mass that follows from them."""
         particle = _with_shape(particle, self.shape)
         material = materials[self.material or particle.model_material]
+        carbonyl_index = self.carbonyl_index if particle.carbonyl_index is None else particle.carbonyl_index
         return replace(
             particle,
             material=material.name,
@@ -113,7 +121,7 @@ class Mark:
             hit_library=self.hit.library if self.hit else "",
             hit_quality=self.hit.quality if self.hit else None,
             remeasure=self.remeasure,
-            carbonyl_index=particle.carbonyl_index if material.name in WITH_CARBONYL_INDEX else None,
+            carbonyl_index=carbonyl_index if material.name in WITH_CARBONYL_INDEX else None,
             plastic=material.plastic,
             mass_estimate_ug=mass_ug(particle.volume_estimate_um3, material.density_g_cm3),
             status=self.status,
@@ -162,9 +170,12 @@ class Review:
     def to_json(self) -> dict[str, Any]:
         """The review as an analysis file stores it."""
         return {
-            "marks": [
-                {"id": number} | vars(mark) | {"footprint": mark.footprint.runs} for number, mark in self.marks.items()
-            ],
+            "marks": [{"id": number} | mark.to_json() for number, mark in self.marks.items()],
+            "carbonyl_index": {
+                str(number): mark.carbonyl_index
+                for number, mark in self.marks.items()
+                if mark.carbonyl_index is not None
+            },
             "region": self.region and self.region.runs,
             "sample": self.sample.to_json(),
             "history": [entry._asdict() for entry in self.history],
@@ -173,8 +184,9 @@ class Review:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Review":
         """The inverse of `to_json`."""
+        indices = stored.get("carbonyl_index", {})
         return cls(
-            {each["id"]: Mark.from_json(each) for each in stored["marks"]},
+            {each["id"]: Mark.from_json(each, indices.get(str(each["id"]))) for each in stored["marks"]},
             Footprint(tuple(stored["region"])) if stored["region"] else None,
             Sample.from_json(stored["sample"]),
             tuple(Edit(**each | {"particles": tuple(each["particles"])}) for each in stored["history"]),

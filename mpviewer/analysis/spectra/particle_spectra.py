@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import ndimage
 
+from mpviewer.analysis.filter.correction import mean_of_measured
 from mpviewer.analysis.particles.shapes import surroundings
 from mpviewer.analysis.result import Analysis
+from mpviewer.analysis.spectra.band_ratio import carbonyl_index
 from mpviewer.formats.units import with_gaps
 from mpviewer.materials import FILTER
 
@@ -64,6 +66,13 @@ def particle_spectra(
         spectra = np.split(analysis.map.read(np.concatenate(groups)), np.cumsum([*map(len, groups)])[:-1])
         medians[start : start + len(groups)] = [_levelled_quantiles(each)[0] for each in spectra]
     return medians
+
+
+def carbonyl_indices(analysis: Analysis, numbers: Sequence[int]) -> dict[int, float | None]:
+    """By number, from the mean of each particle's inner pixels, after the filter's bands have been removed."""
+    means = [mean_of_measured(analysis.map.absorbance(pixels)) for pixels in _inner_pixels(analysis, numbers)]
+    wavenumber, corrected = analysis.correction.applied(analysis.map.wavenumber, np.array(means))
+    return {number: carbonyl_index(wavenumber, mean) for number, mean in zip(numbers, corrected, strict=True)}
 
 
 def spectrum_spread(analysis: Analysis, number: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+from helpers import map_of
 from review_helpers import box, made_up
 
 import mpviewer
@@ -14,6 +15,7 @@ from mpviewer.analysis.review.reapply import reapply_edits
 from mpviewer.analysis.review.record import Attachment, CitedHit, Review
 from mpviewer.analysis.spectra.particle_spectra import nearby_filter, particle_spectra, spectrum_spread
 from mpviewer.materials import Material
+from mpviewer.store.analysis_file import write_analysis
 
 FIRST, SECOND, THIRD = box(2, 2, 8, 12), box(2, 20, 6, 24), box(20, 10, 22, 40)
 
@@ -235,3 +237,21 @@ def test_the_record_gives_old_and_new_values(three):
         '"red" → "blue"',
         "excluded → PE",
     ]
+
+
+def test_a_particle_that_is_renamed_pe_gets_a_carbonyl_index_and_keeps_it_when_saved(small_map, tmp_path):
+    carbonyl, methylene = (np.exp(-(((small_map.wavenumber - centre) / 12) ** 2)) for centre in (1735, 1462))
+    cube = np.where(FIRST[..., None], 0.3 + 0.4 * carbonyl + methylene, 0.3).astype(np.float32)
+    misnamed = made_up(map_of(tmp_path / "weathered.map", cube), ("PS", FIRST, 0.1))
+    renamed = edits.relabel(misnamed, [1], "PE")
+    assert renamed.particle(1).carbonyl_index == pytest.approx(0.4, rel=0.02)
+    write_analysis(tmp_path / "work.h5", renamed)
+    assert mpviewer.read_analysis(tmp_path / "work.h5").particles == renamed.particles
+    assert edits.relabel(renamed, [1], "PET").particle(1).carbonyl_index is None
+    assert edits.reset(renamed, [1]).review.marks == {}
+
+
+def test_a_particle_can_be_renamed_pe_without_its_map(three, tmp_path):
+    write_analysis(tmp_path / "work.h5", three)
+    renamed = edits.relabel(mpviewer.read_analysis(tmp_path / "work.h5"), [3], "PE").particle(3)
+    assert (renamed.material, renamed.carbonyl_index) == ("PE", None)
