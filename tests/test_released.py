@@ -9,8 +9,10 @@ import pytest
 import mpviewer
 from mpviewer.model.classifier import Model
 from mpviewer.model.file import read_model_file
+from mpviewer.reports.content.methods import methods
 from mpviewer.reports.csv_tables import write_particles
 from mpviewer.store.analysis_file import write_analysis
+from mpviewer.store.saved_analyses import census_of
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -49,3 +51,9 @@ def test_an_analysis_of_format_2_takes_in_the_adapted_model_that_lies_beside_it(
     assert mpviewer.read_analysis(path).adapted_model == b""
     shutil.copy(RELEASED / "model-2.safetensors", tmp_path / "model.safetensors")
     assert mpviewer.read_analysis(path).adapted_model == (RELEASED / "model-2.safetensors").read_bytes()
+
+
+def test_an_earlier_analysis_is_reported_under_the_version_that_made_it_however_often_it_is_saved(tmp_path):
+    write_analysis(tmp_path / "again.h5", mpviewer.read_analysis(RELEASED / "analysis-2-adapted.h5"))
+    census = census_of(mpviewer.read_analysis(tmp_path / "again.h5"))
+    assert methods(census)[0].startswith("Micro-FTIR maps were analysed with mpviewer 0.2.0.")

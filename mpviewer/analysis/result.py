@@ -2,7 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -56,6 +57,7 @@ class Analysis:
     adapted_from: str = ""  # the SHA-256 of the model that adapting to this map began with, even if it was rejected
     adapted_model: bytes = field(default=b"", repr=False)  # the file of the model that it gave
     set_by_analyst: bool = False  # its settings were chosen in the window, so `classify` cannot make it again
+    made_by_version: str = field(default_factory=partial(version, "mpviewer"))  # it stays when another one saves
     review: Review = field(default_factory=Review, repr=False)  # set it through `with_review`
     counted_elsewhere: frozenset[int] = frozenset()  # in a sum of maps, the particles that another map answers for
     # Each marked particle with what it was made from. Copies share it, so an edit builds only what it changes.

@@ -38,7 +38,7 @@ class KeptResults:
         if analysis not in self._digests:
             sample = analysis.sample.with_paths(lambda path: PurePath(path).parent.name)
             source = analysis.map.name, checksum(analysis.map), analysis.map.pixel_size_um, analysis.notes
-            model = analysis.model_sha256, analysis.max_uncertainty, analysis.counted_pixels
+            model = analysis.made_by_version, analysis.model_sha256, analysis.max_uncertainty, analysis.counted_pixels
             particles = json.dumps(list(map(attrgetter(*PARTICLE_COLUMNS), analysis.all_particles)), default=float)
             self._digests[analysis] = _sha256(source, model, particles, sample.to_json(), analysis.review.history)
         return self._digests[analysis]

@@ -231,6 +231,7 @@ def _analysis(stored: Contents, folder: Path) -> Analysis:
         model_sha256=brief["model"]["sha256"],
         adapted_from=brief["model"]["adapted_from"],
         adapted_model=stored["adapted_model"].tobytes() or _model_beside(brief["model"], folder),
+        made_by_version=brief["mpviewer"],
         set_by_analyst=brief.get("set_by_analyst", False),
         max_uncertainty=float(settings["max_uncertainty"]),
         bare_filter=tuple(map(tuple, settings["bare_filter"])),

@@ -1,7 +1,6 @@
 """An analysis in brief, as summary.json and analysis.h5 hold it."""
 
 from dataclasses import asdict
-from importlib.metadata import version
 
 import numpy as np
 
@@ -13,7 +12,7 @@ def summary(analysis: Analysis) -> dict[str, object]:
     """The map, model, settings, counts and notes, for JSON."""
     pixels = np.bincount(analysis.pixel_class.ravel(), minlength=len(analysis.class_names)).tolist()
     return {
-        "mpviewer": version("mpviewer"),
+        "mpviewer": analysis.made_by_version,
         "map": map_identity(analysis.map),
         "model": {"name": analysis.model_name, "sha256": analysis.model_sha256, "adapted_from": analysis.adapted_from},
         "settings": asdict(analysis.settings),

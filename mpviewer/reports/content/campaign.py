@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 
 from mpviewer.analysis.counts.campaign import in_common_units, sites_of
 from mpviewer.analysis.counts.census import Census
 from mpviewer.reports.content import across_samples, concentrations, eu_preset, sites
 from mpviewer.reports.content.charts import Chart
+from mpviewer.reports.content.methods import program
 from mpviewer.reports.content.table import Table, number
 from mpviewer.wording import plural
 
@@ -51,7 +51,7 @@ class Comparison:
         particles = [particle for each in maps for particle in each.particles + each.excluded]
         reviewed = sum(particle.reviewed for particle in particles)
         return (
-            f"Micro-FTIR maps were analysed with mpviewer {version('mpviewer')} and the model {models}. An analyst "
+            f"Micro-FTIR maps were analysed with {program(maps)} and the model {models}. An analyst "
             f"reviewed {number(reviewed)} of the samples' {number(len(particles))} particles. Fibres are classed by "
             "length. Each sample's own report gives its methods in full."
         )

@@ -1,7 +1,7 @@
 """A report's paragraphs on how its numbers were made."""
 
 from collections import Counter
-from importlib.metadata import version
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -95,6 +95,11 @@ def _edits(maps: tuple[Analysis, ...]) -> str:
     return text
 
 
+def program(maps: Iterable[Analysis]) -> str:
+    """Such as "mpviewer 0.2.0 and 0.3.0": the versions that classified these maps."""
+    return "mpviewer " + " and ".join(sorted({each.made_by_version for each in maps}))
+
+
 def methods(census: Census) -> list[str]:
     """Paragraphs."""
     sizes = census.sizes
@@ -117,5 +122,5 @@ def methods(census: Census) -> list[str]:
             "a fibre, and the material's typical density."
         )
     summed = f" The counts of {len(maps)} maps of one filter were summed." if len(maps) > 1 else ""
-    opening = f"Micro-FTIR maps were analysed with mpviewer {version('mpviewer')}.{summed}"
+    opening = f"Micro-FTIR maps were analysed with {program(maps)}.{summed}"
     return [" ".join([opening, *map(_measurement, maps)]), f"{particles} {_edits(maps)}", statistics([census]), LIMITS]

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 
 from mpviewer.analysis.counts.size_classes import SizeClasses
 from mpviewer.analysis.counts.statistics import Estimate, mean_of, proportion
 from mpviewer.analysis.counts.validation import Match, ValidatedMap
 from mpviewer.analysis.particles.particle import FIBRE, Particle
 from mpviewer.figures.layers import class_title
+from mpviewer.reports.content.methods import program
 from mpviewer.reports.content.table import NOTHING, Line, Table, interval, number
 from mpviewer.reports.content.words import SIMULATED
 from mpviewer.wording import plural
@@ -93,7 +93,7 @@ class Validation:
         references = [each.truth for each in self.maps]
         facts = {
             "Laboratory": [each.sample.laboratory for each in references],
-            "Program": [f"mpviewer {version('mpviewer')}"],
+            "Program": [program(results)],
             "Model": [each.model_name for each in results],
             "Its SHA-256": [each.model_sha256 for each in results],
             "Unknown above": [f"an uncertainty of {each.max_uncertainty:.2f}" for each in results],
