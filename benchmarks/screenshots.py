@@ -1,4 +1,4 @@
-"""Remakes the manual's pictures: xvfb-run -s "-screen 0 1440x900x24" python benchmarks/screenshots.py
+"""Remakes all the guide's pictures: xvfb-run -a -s "-screen 0 1440x900x24" python benchmarks/screenshots.py
 
 It needs `pdftoppm`, from poppler-utils.
 """
@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QWidget
 
@@ -23,8 +24,20 @@ from mpviewer.gui.dialogs.adaptation import AdaptationView
 from mpviewer.gui.state.tools.comparison import FOUND
 from mpviewer.gui.state.tools.figures import MAP_WITH_SPECTRA, Request
 from mpviewer.gui.window import Window
+from mpviewer.model.classifier import load_model
+from mpviewer.simulation.scenes import scattered, spectra, write_scene
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
+SHEET = """map,sample,site,replicate,date,role,amount,mapped
+weir 1,Weir A,Weir,1,2026-05-04,sample,2.5 L,25%
+weir 2,Weir B,Weir,2,2026-05-04,sample,2.5 L,25%
+harbour 1,Harbour A,Harbour,1,2026-05-06,sample,1 L,25%
+harbour 2,Harbour B,Harbour,2,2026-05-06,sample,1 L,25%
+blank 1,,,,,blank,,25%
+blank 2,,,,,blank,,25%
+blank 3,,,,,blank,,25%
+"""
+SMALL_MAP = (80, 80)
 
 
 def shoot(widget: QWidget, name: str) -> None:
@@ -34,6 +47,19 @@ def shoot(widget: QWidget, name: str) -> None:
 def largest_of(window: Window, material: str) -> Particle:
     particles = window.workspace.current.analysis.particles
     return max((each for each in particles if each.material == material), key=lambda each: each.pixels)
+
+
+def write_campaign(folder: Path) -> None:
+    """A small simulated map for each row of SHEET, and the sheet beside them."""
+    templates = load_model().file.templates
+    rng = np.random.default_rng(0)
+    folder.mkdir()
+    for row in SHEET.splitlines()[1:]:
+        name = row.split(",")[0]
+        count = 1 if name.startswith("blank") else rng.integers(12, 20)
+        scene = scattered(SMALL_MAP, rng.choice(["PE", "PP", "PS", "PET"], count).tolist(), rng)
+        write_scene(folder / f"{name}.map", SMALL_MAP, spectra(scene, templates, rng))
+    (folder / "sheet.csv").write_text(SHEET)
 
 
 def tour(window: Window, scratch: Path) -> Iterator[object]:
@@ -65,6 +91,16 @@ def tour(window: Window, scratch: Path) -> Iterator[object]:
     subprocess.run(page, check=True)
     yield (comparison := window.model_menu.comparing.state).compare("pls-da", "baseline", FOUND)
     comparison.latest.export(IMAGES / "comparison.png")
+    write_campaign(maps := scratch / "maps")
+    yield actions["campaign"].trigger()
+    campaign = window.report_menu.campaign
+    yield campaign.state.run(maps, scratch / "results", None, None)
+    yield campaign.state.import_file(maps / "sheet.csv")
+    campaign.place.setText("results")  # in place of a temporary folder's path
+    campaign.activity.clear()
+    campaign.resize(1200, 440)
+    yield
+    shoot(campaign, "campaign")
     window.stop()
 
 

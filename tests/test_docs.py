@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from helpers import map_of, write_table
 
+from mpviewer.analysis.particles.particle import PARTICLE_COLUMNS
 from mpviewer.cli.main import COMMANDS, main
 from mpviewer.training.adaptation import adapt
 from mpviewer.training.fine_tuning import tuning
@@ -15,13 +16,15 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "resources/MODEL_CARD.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
+def code_in(page, language):
+    """The page's first block of code in that language."""
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
+
+
 def test_the_python_example_runs(small_map, tmp_path, monkeypatch, capsys):
     shutil.copy(small_map.path, tmp_path / "filter.map")
     monkeypatch.chdir(tmp_path)
-    exec(
-        re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/command-line.md").read_text("utf-8"), re.DOTALL)[1],
-        {},
-    )
+    exec(code_in("docs/reference/python.md", "python"), {})
     assert [line.split()[:2] for line in capsys.readouterr().out.splitlines()[1:]] == [["1", "PE"], ["2", "PP"]]
 
 
@@ -40,6 +43,20 @@ def leads_somewhere(page, link):
 def test_every_link_within_the_project_leads_to_a_file_and_its_heading(page):
     links = re.findall(r"\]\((?!https?:)([^)]+)", page.read_text("utf-8"))
     assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_every_column_of_the_particles_is_explained():
+    page = (ROOT / "docs/reference/results.md").read_text("utf-8")
+    assert [column for column in PARTICLE_COLUMNS if f"`{column}`" not in page] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_option_of_a_command_is_explained(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    options = set(re.findall(r"^  (--[a-z-]+)", capsys.readouterr().out, re.MULTILINE))
+    explained = set(re.findall(r"--[a-z-]+", (ROOT / "docs/reference/command-line.md").read_text("utf-8")))
+    assert options and options - explained == set()
 
 
 def documented_commands():
@@ -62,8 +79,7 @@ def test_the_documented_commands_run(small_map, cube, data, tmp_path, monkeypatc
     write_table(Path("library.csv"), ["PE"] * 6 + ["PP"] * 6, spectra)
     for name in ("particle.spa", "exports/other.spa"):
         shutil.copy(data / "instruments/omnic_spa/sample1.spa", name)
-    sheet = re.search(r"```csv\n(.*?)```", (ROOT / "docs/reports.md").read_text("utf-8"), re.DOTALL)[1]
-    Path("sheet.csv").write_text(sheet, "utf-8")
+    Path("sheet.csv").write_text(code_in("docs/reference/sample-sheet.md", "csv"), "utf-8")
     commands = documented_commands()
     assert {command[0] for command in commands} >= set(COMMANDS) - {"view", "demo", "info", "calibrate"}
     for command in commands:

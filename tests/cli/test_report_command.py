@@ -99,6 +99,6 @@ def test_the_python_example_in_the_manual_runs(tmp_path, monkeypatch, capsys):
     saved(tmp_path, "river", squares(PE=3), amount=2, mapped_share=0.5)
     monkeypatch.chdir(tmp_path)
     Path("out").rename("results")
-    page = (Path(__file__).parents[2] / "docs/reports.md").read_text("utf-8")
-    exec(page.split("```python")[1].split("```")[0], {})
+    page = (Path(__file__).parents[2] / "docs/reference/python.md").read_text("utf-8")
+    exec(page.split("```python")[2].split("```")[0], {})
     assert capsys.readouterr().out.startswith("3 Estimate(value=3.0,") and Path("river report/report.pdf").is_file()

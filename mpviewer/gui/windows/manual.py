@@ -1,6 +1,7 @@
 """The manual that is installed with the program, so that it needs no network."""
 
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QUrl
@@ -17,6 +18,16 @@ def _anchor(heading: str) -> str:
     return "".join(each for each in heading.lower().replace(" ", "-") if each.isalnum() or each in "-_")
 
 
+def _folder() -> Path:
+    return Path(str(resources.files("mpviewer.manual")))
+
+
+def _installed(page: Path) -> Path:
+    """Where a page of the repository's docs/ lies here. The model card links to them by that name."""
+    docs = _folder().with_name("docs")
+    return _folder() / page.relative_to(docs) if page.is_relative_to(docs) else page
+
+
 class Pages(QTextBrowser):
     """Qt's Markdown, with pictures that fit, room in the tables, and links to headings."""
 
@@ -26,6 +37,15 @@ class Pages(QTextBrowser):
         self.setAccessibleName("Manual")
         self.document().setDocumentMargin(20)
         self.sourceChanged.connect(self._set_page)
+
+    def doSetSource(
+        self, name: QUrl | str, kind: QTextDocument.ResourceType = QTextDocument.ResourceType.UnknownResource
+    ) -> None:
+        link = self.source().resolved(name)
+        page = QUrl.fromLocalFile(str(_installed(Path(link.toLocalFile()))))
+        if link.hasFragment():
+            page.setFragment(link.fragment())
+        super().doSetSource(page, kind)
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
         found = super().loadResource(kind, name)
@@ -62,7 +82,7 @@ class ManualWindow(SideWindow):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "mpviewer manual", QSize(PICTURE_WIDTH + 100, 860))
         self.pages = Pages()
-        self.pages.setSource(QUrl.fromLocalFile(str(resources.files("mpviewer.manual") / "README.md")))
+        self.pages.setSource(QUrl.fromLocalFile(str(_folder() / "README.md")))
         self.sought = QLineEdit(placeholderText="Find on this page")
         self.sought.setAccessibleName("Find")
         self.sought.returnPressed.connect(self._find)
