@@ -98,7 +98,7 @@ def tour(window: Window, scratch: Path) -> Iterator[object]:
     yield campaign.state.import_file(maps / "sheet.csv")
     campaign.place.setText("results")  # in place of a temporary folder's path
     campaign.activity.clear()
-    campaign.resize(1200, 440)
+    campaign.resize(1390, 440)
     yield
     shoot(campaign, "campaign")
     window.stop()
