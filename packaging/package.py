@@ -19,7 +19,8 @@ from pathlib import Path
 
 from notices import dependencies
 from run import ROOT, TORCH, create, pip, program
-from trial import try_commands, try_learning, try_window
+from trial import try_commands, try_frozen
+from window_trial import try_window
 
 SOURCES = ("pyproject.toml", "README.md", "LICENSE", "mpviewer", "resources", "docs")
 PYINSTALLER = "pyinstaller>=6.22"
@@ -80,8 +81,7 @@ def check_application(out: Path, scratch: Path) -> None:
     shutil.rmtree(environment)  # so that the application cannot lean on it
     folder = out / ("mpviewer.app/Contents/MacOS" if sys.platform == "darwin" else "mpviewer")
     command = Path(shutil.which("mpviewer", path=folder) or sys.exit(f"PyInstaller left no program in {folder}"))
-    try_commands(command, scratch / "application trial")
-    try_learning(command, scratch / "application trial")
+    try_frozen(command, scratch / "application trial")
     window = Path(shutil.which("mpviewer-window", path=folder) or command)
     try_window(window, scratch / "application trial", out / "application.png")
     print(f"The application works: {wrap(out)}")

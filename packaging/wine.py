@@ -13,7 +13,8 @@ from pathlib import Path
 
 from package import PYINSTALLER, windows_installer
 from run import ROOT
-from trial import try_commands, try_window
+from trial import try_frozen
+from window_trial import try_window
 
 OTHER_PATH = ";".join(rf"%SystemDrive%\program {number}" for number in range(100))  # longer than NSIS can hold
 UNINSTALL_SECONDS = 120
@@ -63,7 +64,7 @@ def try_installer(wine: Path, installer: Path, out: Path) -> None:
 
     trial = out / "trial"
     shutil.rmtree(trial, ignore_errors=True)
-    try_commands(starter(wine, folder / "mpviewer.exe", out / "command.sh"), trial)
+    try_frozen(starter(wine, folder / "mpviewer.exe", out / "command.sh"), trial)
     try:
         window = starter(wine, folder / "mpviewer-window.exe", out / "window.sh")
         try_window(window, trial, out / "windows.png", killed=True)
