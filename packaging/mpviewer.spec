@@ -2,7 +2,7 @@
 import shutil
 import sys
 from importlib import resources
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
@@ -13,7 +13,7 @@ from mpviewer.formats.registry import READERS
 
 HERE, WORK = Path(SPECPATH), Path(workpath)
 sys.path.append(str(HERE))
-from notices import write_notices
+from notices import dependencies, write_notices
 
 RESOURCES = Path(str(resources.files("mpviewer.resources")))
 UNUSED = (
@@ -28,11 +28,16 @@ reader.setScaledSize(QSize(1024, 1024))
 if not reader.read().save(icon):
     sys.exit(f"The icon could not be drawn: {reader.errorString()}")
 
+# Libraries import test tools and the like where they find them, and the notices would lack those.
+declared = {"mpviewer", "pyinstaller", "pyinstaller-hooks-contrib", *(each.name for each in dependencies())}
+undeclared = [module for module, owners in packages_distributions().items() if declared.isdisjoint(owners)]
+
 found = Analysis(
     [str(HERE / "launcher.py")],
-    hiddenimports=collect_submodules("mpviewer", on_error="raise"),  # commands are imported by name
-    datas=collect_data_files("mpviewer") + copy_metadata("mpviewer"),
-    excludes=["tkinter", "readline"],
+    # Commands and reportlab's compiled part are imported by name, and chardet's modules from compiled code.
+    hiddenimports=[*collect_submodules("mpviewer", on_error="raise"), *collect_submodules("chardet"), "_rl_accel"],
+    datas=collect_data_files("mpviewer") + collect_data_files("chardet") + copy_metadata("mpviewer"),
+    excludes=["tkinter", "readline", *undeclared],
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
 )
 binaries, datas = (
