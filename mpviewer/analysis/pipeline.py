@@ -20,8 +20,9 @@ from mpviewer.errors import InputError, naming
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import FILTER
 from mpviewer.model.classifier import Model
-from mpviewer.model.execution import in_parallel, single_threaded, single_threaded_numpy
+from mpviewer.model.execution import in_parallel, in_tasks, single_threaded, single_threaded_numpy
 
+CHUNKS_A_TASK = 6  # on a sparse filter, so many leave a good batch for the network
 Progress = Callable[[Pixels, int], object]  # the pixels so far, and how many are done
 
 
@@ -31,7 +32,8 @@ def surveyed(spectral_map: SpectralMap, model: Model, settings: Settings, progre
         model.check_axis(spectral_map.wavenumber)
         survey = Survey(spectral_map, model, learn_filter(spectral_map, model, settings), settings.parameters)
     done = 0
-    with closing(in_parallel(survey.classify, spectral_map.chunks(model.chunk_size))) as counts:
+    tasks = in_tasks(spectral_map.chunks(model.chunk_size), CHUNKS_A_TASK if model.exits_early else 1)
+    with closing(in_parallel(survey.classify, tasks)) as counts:
         for count in counts:
             done += count
             if progress:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntFlag
+from functools import cached_property
 
 import numpy as np
 
@@ -69,7 +70,7 @@ class Pixels:
         """The number that stands for a class in the arrays."""
         return self.class_names.index(name)
 
-    @property
+    @cached_property
     def plastic_classes(self) -> np.ndarray:
         """A flag for each of `class_names`."""
         return np.array([self.materials[name].plastic for name in self.class_names])

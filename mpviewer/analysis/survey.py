@@ -1,8 +1,9 @@
 """The one pass over a map's spectra, and what is kept of each pixel until the particles are outlined."""
 
+from dataclasses import dataclass, fields
+
 import numpy as np
 
-from mpviewer.analysis.filter.background import Comparison
 from mpviewer.analysis.filter.learning import Filter
 from mpviewer.analysis.parameters import Parameters
 from mpviewer.analysis.pixels import Pixels, quality_flags
@@ -10,9 +11,9 @@ from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import BLANK, FILTER, INVALID, UNKNOWN
 from mpviewer.model.classifier import Model
 from mpviewer.model.prediction import Prediction
-from mpviewer.model.screening import Screening
 
 USUAL_PIXEL_UM = 25.0  # stands in where the size is not known
+PROJECTED_AT_ONCE = 2048  # pixels, which stay in the cache
 MARGIN_POWER = 4  # of the uncertainty: only an answer that is nearly a guess needs much of the margin
 
 
@@ -27,14 +28,41 @@ class BinnedSpectra:
     def __setitem__(self, pixels: np.ndarray, binned: np.ndarray) -> None:
         low = self._low[pixels] = binned.min(1, keepdims=True)
         step = self._step[pixels] = (binned.max(1, keepdims=True) - low).clip(1e-9) / 255
-        self._codes[pixels] = np.rint((binned - low) / step).astype(np.uint8)
+        codes = binned - (low - step / 2)  # so that cutting off the fraction rounds
+        codes *= 1 / step
+        self._codes[pixels] = codes.astype(np.uint8)
 
     def __getitem__(self, pixels: np.ndarray) -> np.ndarray:
-        return self._codes[pixels] * self._step[pixels] + self._low[pixels]
+        binned = self._codes.take(pixels, 0).astype(np.float32)
+        binned *= self._step.take(pixels, 0)
+        binned += self._low.take(pixels, 0)
+        return binned
 
     def projected(self, pixels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """(n,) the products of these pixels' spectra with `weights` (bands,)."""
-        return (self._codes[pixels] @ weights) * self._step[pixels, 0] + self._low[pixels, 0] * weights.sum()
+        """(stacks, n) the products of the spectra of these (stacks, n) pixels with `weights` (stacks, bands, 1)."""
+        parts = np.array_split(pixels, 1 + pixels.size // PROJECTED_AT_ONCE, axis=1)
+        products = np.hstack([self._codes.take(part, 0).astype(np.float32) @ weights for part in parts])
+        return products[..., 0] * self._step.take(pixels) + self._low.take(pixels) * weights.sum(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Screened:
+    """The n pixels that the first stage leaves for the network."""
+
+    where: np.ndarray  # (n,) flat indices
+    spectra: np.ndarray  # (n, bands) as the network is to be given them
+    little_left: np.ndarray  # (n,) flags of those that were mostly the filter's bands
+    surely_valid: np.ndarray  # (n,)
+    binned_absorbance: np.ndarray  # (n, 96) with the filter's bands
+    distance: np.ndarray  # (n,) from the filter
+    band_distance: np.ndarray  # (n,) whatever the pixel's brightness
+
+    @classmethod
+    def joined(cls, parts: list["Screened"]) -> "Screened":
+        """The pixels of all `parts`."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 class Survey:
@@ -59,57 +87,65 @@ class Survey:
         names = [UNKNOWN if name in (BLANK, *learned.uncountable) else name for name in model.classes]
         self.class_of = np.array([self.pixels.index(name) for name in names], np.uint8)  # by the model's output
         self._polymers = np.flatnonzero(self.pixels.plastic_classes[self.class_of])
+        self._wavenumber = spectral_map.wavenumber[learned.correction.used(spectral_map.wavenumber)]
         self._mimicked = np.isin(model.classes, [BLANK, *learned.background.mimicked])
 
-    def classify(self, chunk: np.ndarray) -> int:
-        """Reads and records the pixels with these flat indices. Returns how many they are.
+    def classify(self, chunks: list[np.ndarray]) -> int:
+        """Reads and records the pixels in these chunks of flat indices. Returns how many they are.
 
-        A pixel that the filter explains is bare whatever the network says, so it may leave after the first stage.
+        The network is slow on small batches, so the few pixels that it gets of each chunk wait for each other.
         """
+        waiting: list[Screened] = []
+        for chunk in chunks:
+            waiting.append(self._screen(chunk))
+            count = sum(len(part.where) for part in waiting)
+            if count and (2 * count > self.model.chunk_size or chunk is chunks[-1]):
+                asked = Screened.joined(waiting)
+                self._record_answers(asked, self.model.predict_chunk(self._wavenumber, asked.spectra))
+                waiting.clear()
+        return sum(len(chunk) for chunk in chunks)
+
+    def _screen(self, chunk: np.ndarray) -> Screened:
+        """A pixel that the filter explains is bare whatever the network says, so it is recorded here and leaves."""
         correction = self.filter.correction
         wavenumber, spectra = correction.cut(self.map.wavenumber, self.map.absorbance(chunk))
         screening = self.model.screen(wavenumber, spectra)
         compared = self.filter.background.compare(screening.binned_absorbance)
         self.binned[chunk] = compared.binned
-        self.level.flat[chunk] = compared.binned.mean(1)
-        self.surface.flat[chunk] = compared.surface
+        self.level.put(chunk, compared.binned.mean(1))
+        self.surface.put(chunk, compared.surface)
 
         apart = compared.distance > 1
         leaves = screening.surely_valid & ~apart & self.model.exits_early
         self._record_bare(chunk[leaves])
         asked = np.flatnonzero(~leaves)
-        if len(asked):
-            spectra = spectra[asked]
-            little_left = correction.remove_filter(wavenumber, spectra, apart[asked])
-            answer = self.model.predict_chunk(wavenumber, spectra)
-            self._record_answers(chunk, asked, answer, little_left, screening, compared)
-        return len(chunk)
+        spectra = spectra[asked]
+        return Screened(
+            where=chunk[asked],
+            spectra=spectra,
+            little_left=correction.remove_filter(wavenumber, spectra, apart[asked]),
+            surely_valid=screening.surely_valid[asked],
+            binned_absorbance=screening.binned_absorbance[asked],
+            distance=compared.distance[asked],
+            band_distance=compared.band_distance[asked],
+        )
 
     def _record_bare(self, where: np.ndarray) -> None:
         self.featureless.flat[where] = True
         self.pixels.uncertainty.flat[where] = 0
         self.pixels.best_match.flat[where] = self.pixels.index(FILTER)
 
-    def _record_answers(
-        self,
-        chunk: np.ndarray,
-        asked: np.ndarray,
-        answer: Prediction,
-        little_left: np.ndarray,
-        screening: Screening,
-        compared: Comparison,
-    ) -> None:
-        """The `answer` and `little_left` are for the rows of the chunk that were `asked`; the rest is for all."""
+    def _record_answers(self, asked: Screened, answer: Prediction) -> None:
         pixels = self.pixels
-        where = chunk[asked]
-        distance = compared.distance[asked]
-        valid = answer.valid | screening.surely_valid[asked]  # nothing may be left of it without the filter's bands
+        where = asked.where
+        distance = asked.distance
+        valid = answer.valid | asked.surely_valid  # nothing may be left of it without the filter's bands
         unexplained = valid & (distance > 1)
         # What little the filter's bands leave may be only the error of their removal, whatever it looks like.
-        doubt = np.where(self._mimicked[answer.best_index] | little_left, 1, answer.uncertainty)
+        doubt = np.where(self._mimicked[answer.best_index] | asked.little_left, 1, answer.uncertainty)
         margin = 1 + (self.parameters.bare_margin_ratio - 1) * doubt**MARGIN_POWER
         stands_out = valid & (distance > margin)
-        featureless = compared.band_distance[asked] <= margin
+        featureless = asked.band_distance <= margin
         if BLANK in self.filter.background.materials:
             featureless |= answer.best_index == answer.classes.index(BLANK)
         # What stands out and yet has no bands, as black plastic does, is a particle of unknown material.
@@ -121,7 +157,7 @@ class Survey:
         self.featureless.flat[where] = valid & featureless
         self.plastic_chance.flat[where] = np.where(stands_out, polymers.sum(1), 0)
         self.polymer.flat[where[unexplained]] = self.class_of[self._polymers[polymers.argmax(1)]][unexplained]
-        binned = screening.binned_absorbance[asked[stands_out]]
+        binned = asked.binned_absorbance[stands_out]
         pixels.quality.flat[where[stands_out]] = quality_flags(
             answer.signal_to_noise[stands_out], binned, self.parameters
         )

@@ -100,10 +100,13 @@ class SpectralMap(StoredMap):
         numbers = self.spectrum_number.ravel()[pixels]
         if len(numbers) and numbers[0] >= 0 and (np.diff(numbers) > 0).all():
             return self.read_numbered(numbers)
+        measured = numbers >= 0
+        distinct, where = np.unique(numbers[measured], return_inverse=True)
+        if len(numbers) and measured.all():
+            return self.read_numbered(distinct)[where]
         values = np.full((len(numbers), len(self.wavenumber)), np.nan, np.float32)
-        distinct, where = np.unique(numbers[numbers >= 0], return_inverse=True)
         if len(distinct):
-            values[numbers >= 0] = self.read_numbered(distinct)[where]
+            values[measured] = self.read_numbered(distinct)[where]
         return values
 
     def absorbance_of(self, values: np.ndarray) -> np.ndarray:
@@ -117,13 +120,13 @@ class SpectralMap(StoredMap):
         return self.absorbance_of(self.read(pixels))
 
     def chunks(self, size: int, pixels: np.ndarray | None = None) -> list[np.ndarray]:
-        """All pixels, or those given, in groups that lie together in the file. The top of the picture comes first."""
+        """All pixels, or those given, in groups that lie together, in the file's order, which disks read fastest."""
         numbers = self.spectrum_number.ravel()
         order = np.argsort(numbers, kind="stable") if pixels is None else pixels[np.argsort(numbers[pixels])]
         if self.spectra.slab > 1:  # such files cost a read for each band, however few the pixels
             size *= 4
         size = min(size, 1 + LARGEST_CHUNK_BYTES // (4 * len(self.wavenumber)))
-        return sorted(np.split(order, range(size, len(order), size)), key=lambda chunk: chunk[-1])
+        return np.split(order, range(size, len(order), size))
 
     def summary(self) -> dict[str, object]:
         """What `mpviewer info` shows, as values that JSON can hold."""

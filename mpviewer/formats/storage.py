@@ -1,7 +1,7 @@
 """Where a map's spectra come from. Files get positioned reads: a memory map would kill the process if one shrank."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from io import FileIO
@@ -15,10 +15,10 @@ from mpviewer.errors import InputError
 SKIPPABLE_BYTES = 8192  # reading over a gap this small is quicker than seeking across it
 
 
-def _runs(numbers: np.ndarray, largest_gap: int, period: int) -> Iterator[slice]:
-    """Slices of ascending `numbers` with no larger gap, none of which crosses a multiple of `period`."""
+def _runs(numbers: np.ndarray, largest_gap: int, period: int) -> np.ndarray:
+    """Where each run of ascending `numbers` starts. A run has no larger gap, and crosses no multiple of `period`."""
     cuts = np.flatnonzero((np.diff(numbers) > largest_gap + 1) | (np.diff(numbers // period) != 0)) + 1
-    return map(slice, [0, *cuts], [*cuts, len(numbers)])
+    return np.append(0, cuts)
 
 
 def struct(size: int, /, **fields: tuple[int, object]) -> np.dtype:
@@ -83,43 +83,58 @@ class RawSpectra:
     def _record(self) -> int:
         return self.prefix + self.bands * self.dtype.itemsize
 
-    def _fill(self, file: FileIO, start: int, into: np.ndarray) -> None:
-        file.seek(self.offset + start)
+    def _fill(self, file: FileIO, starts: Iterable[int], lengths: Iterable[int], into: np.ndarray) -> None:
+        """Reads stretches of the data, given in bytes, one after another into the array."""
         view = into.reshape(-1).view(np.uint8).data
-        while len(view):
-            got = file.readinto(view)
-            if not got:
-                raise InputError("has become shorter since it was opened", self.path)
-            view = view[got:]
+        done = 0
+        for start, length in zip(starts, lengths, strict=True):
+            file.seek(self.offset + start)
+            end = done + length
+            while done < end:
+                got = file.readinto(view[done:end])
+                if not got:
+                    raise InputError("has become shorter since it was opened", self.path)
+                done += got
 
-    def _span(self, file: FileIO, first: int, count: int) -> np.ndarray:
-        """Consecutive spectra, which lie in one slab unless slabs are single spectra."""
-        if self.slab == 1:
-            records = np.empty((count, self._record), np.uint8)
-            self._fill(file, first * self._record, records)
-            return records[:, self.prefix :].view(self.dtype)
-        number, within = divmod(first, self.slab)
-        start = number * self.slab * self._record
-        if (self.slab - count) * self.dtype.itemsize <= SKIPPABLE_BYTES:
+    def _records(self, file: FileIO, numbers: np.ndarray) -> np.ndarray:
+        """(n, bands) from a file in which spectrum follows spectrum."""
+        starts = _runs(numbers, SKIPPABLE_BYTES // self._record, self.count)
+        wanted = np.diff(starts, append=len(numbers))
+        firsts = numbers[starts].astype(np.int64)
+        counts = numbers[starts + wanted - 1] - firsts + 1
+        records = np.empty((counts.sum(), self._record), np.uint8)
+        self._fill(file, (firsts * self._record).tolist(), (counts * self._record).tolist(), records)
+        if len(records) > len(numbers):
+            records = records[numbers + (counts.cumsum() - counts - firsts).repeat(wanted)]
+        return records[:, self.prefix :].view(self.dtype)
+
+    def _within_slab(self, file: FileIO, numbers: np.ndarray) -> np.ndarray:
+        """(n, bands) for one run of numbers, which lies in one slab."""
+        size = self.dtype.itemsize
+        slab, within = divmod(int(numbers[0]), self.slab)
+        start = slab * self.slab * self._record
+        wanted = numbers - numbers[0]
+        count = int(wanted[-1]) + 1
+        if (self.slab - count) * size <= SKIPPABLE_BYTES:
             planes = np.empty((self.bands, self.slab), self.dtype)
-            self._fill(file, start, planes)
-            return planes[:, within : within + count].T
-        planes = np.empty((self.bands, count), self.dtype)
-        for band, plane in enumerate(planes):
-            self._fill(file, start + (band * self.slab + within) * self.dtype.itemsize, plane)
-        return planes.T
+            self._fill(file, [start], [planes.nbytes], planes)
+            planes = planes[:, within : within + count]
+        else:
+            planes = np.empty((self.bands, count), self.dtype)
+            starts = (start + (band * self.slab + within) * size for band in range(self.bands))
+            self._fill(file, starts, [count * size] * self.bands, planes)
+        return planes.T if count == len(numbers) else planes.T[wanted]
 
     def read(self, numbers: np.ndarray) -> np.ndarray:
         """See `Source.read`. Raises `InputError` if the file has changed since it was opened."""
-        stride = self._record if self.slab == 1 else self.dtype.itemsize
-        parts = []
         with FileIO(self.path) as file:
             if fingerprint(os.fstat(file.fileno())) != self.opened_as:
                 raise InputError("has changed since it was opened; open it again", self.path)
-            for run in _runs(numbers, SKIPPABLE_BYTES // stride, self.count if self.slab == 1 else self.slab):
-                wanted = numbers[run] - numbers[run.start]
-                span = self._span(file, int(numbers[run.start]), int(wanted[-1]) + 1)
-                parts.append(span if len(span) == len(wanted) else span[wanted])
+            if self.slab == 1:
+                parts = [self._records(file, numbers)]
+            else:
+                starts = _runs(numbers, SKIPPABLE_BYTES // self.dtype.itemsize, self.slab)
+                parts = [self._within_slab(file, run) for run in np.split(numbers, starts[1:])]
         with np.errstate(over="ignore", invalid="ignore"):  # the largest double is a usual mark for no data
             values = np.require(parts[0] if len(parts) == 1 else np.concatenate(parts), np.float32, "A")
             if self.no_data is not None:

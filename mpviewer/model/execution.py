@@ -57,6 +57,18 @@ def single_threaded() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+def in_tasks(chunks: list[Chunk], most: int) -> list[list[Chunk]]:
+    """The chunks in order, up to `most` to a task. The last tasks are smaller, so that the workers finish together."""
+    workers = worker_count()
+    tasks = []
+    done = 0
+    while done < len(chunks):
+        count = min(most, max(1, (len(chunks) - done) // (2 * workers)))
+        tasks.append(chunks[done : done + count])
+        done += count
+    return tasks
+
+
 def in_parallel(work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> Generator[Result, None, None]:
     """Yields `work` of each chunk, in order, from a pool of single-threaded workers.
 

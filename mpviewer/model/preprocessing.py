@@ -117,9 +117,9 @@ def for_last_axis(build: Callable[[np.ndarray], Built]) -> Callable[[np.ndarray]
     return lambda wavenumber: kept(np.asarray(wavenumber, float).tobytes())
 
 
-def _plainly_measured(parts: list[Tensor]) -> bool:
-    extremes = [extreme for part in parts if part.numel() for extreme in (part.amin(), part.amax())]
-    return not extremes or bool(torch.stack(extremes).abs().max() < NO_LIGHT)
+def _plainly_measured(values: np.ndarray | Tensor) -> bool:
+    """False if any value may be NaN or a mark for no data."""
+    return 0 in values.shape or bool(values.max() < NO_LIGHT and values.min() > -NO_LIGHT)
 
 
 class Resampler:
@@ -134,15 +134,15 @@ class Resampler:
     def _apply(self, spectra: Tensor) -> Tensor:
         return torch.cat([spectra[:, bands] @ weights for bands, weights in self._blocks], 1)
 
-    def has_gaps(self, spectra: Tensor) -> bool:
+    def has_gaps(self, spectra: np.ndarray | Tensor) -> bool:
         """Whether any of (n, bands) spectra may lack a band that is used. Looking at all bands first is quicker."""
-        if _plainly_measured([spectra]):
+        if _plainly_measured(spectra):
             return False
-        return not _plainly_measured([spectra[:, bands] for bands, _ in self._blocks])
+        return not all(_plainly_measured(spectra[:, bands]) for bands, _ in self._blocks)
 
     def __call__(self, spectra: Tensor) -> tuple[Tensor, Tensor]:
         """Values (n, grid), and 1 where they were measured, else 0: (1, grid) if that is the same for all."""
-        if self.has_gaps(spectra):
+        if self.has_gaps(spectra.numpy() if spectra.is_cpu else spectra):  # numpy finds extremes much sooner
             return _mean_of_measured(spectra, self._apply, MIN_SHARE)
         return self._apply(spectra), self.reached[None]
 

@@ -45,15 +45,17 @@ class Screener:
         self._reached = (weights.sum(0) > 0).all(1)
         self._blocks = banded_blocks(weights.mean(2), max(1, len(self._reached) // BINS_A_BLOCK))
 
-    @torch.inference_mode()
     def __call__(self, absorbance: np.ndarray) -> Screening:
         """For (n, bands) float32 spectra."""
-        spectra = torch.from_numpy(absorbance)
-        if self._resampler.has_gaps(spectra):
-            values, measured = self._resampler(spectra)
+        if self._resampler.has_gaps(absorbance):
+            values, measured = self._resampler(torch.from_numpy(absorbance))
             bins = binned(values, measured).numpy()
             return Screening(bins, _curves(bins) & self._settings.wide_enough(measured).numpy())
         # Stored bin by bin, so that whatever is summed over the bins is vectorised across the spectra.
-        bins = np.concatenate([weights.T @ absorbance[:, bands].T for bands, weights in self._blocks]).T
+        bins = np.empty((len(self._reached), len(absorbance)), np.float32).T
+        start = 0
+        for bands, weights in self._blocks:
+            np.matmul(weights.T, absorbance[:, bands].T, out=bins.T[start : start + weights.shape[1]])
+            start += weights.shape[1]
         bins[:, ~self._reached] = np.nan
         return Screening(bins, _curves(bins) & self._wide_enough)

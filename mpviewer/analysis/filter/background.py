@@ -7,6 +7,7 @@ import numpy as np
 
 from mpviewer.analysis.parameters import Parameters
 
+LN_10 = np.float32(np.log(10))
 FEWEST_PIXELS = 4
 PIXELS_A_COMPONENT = 8
 BASELINE_DEGREE = 2
@@ -22,7 +23,12 @@ ONE_DEVIATION_BELOW = 0.16  # the quantile of a normal distribution
 
 def light_of(absorbance: np.ndarray) -> np.ndarray:
     """Transmittance or reflectance, in which a particle and what lies beside it mix linearly."""
-    return np.exp(np.float32(-np.log(10)) * absorbance.clip(-6, 6))
+    return np.exp(-LN_10 * absorbance.clip(-6, 6))
+
+
+def absorbance_of(light: np.ndarray) -> np.ndarray:
+    """The inverse of `light_of`. Without AVX-512, `np.log10` takes seven times as long as `np.log`."""
+    return np.log(light) / -LN_10
 
 
 @cache
@@ -34,9 +40,10 @@ def flattening(bands: int) -> np.ndarray:
 
 def shapes_of(binned: np.ndarray) -> np.ndarray:
     """Spectra (..., bands) as slopes of unit length, whose products are correlations of their bands."""
-    slopes = np.diff(binned)
-    slopes -= slopes.mean(-1, keepdims=True)
-    return slopes / np.linalg.norm(slopes, axis=-1, keepdims=True).clip(1e-9)
+    slopes = binned[..., 1:] - binned[..., :-1]
+    slopes -= (binned[..., -1:] - binned[..., :1]) / slopes.shape[-1]  # their mean
+    slopes /= np.maximum(np.sqrt(np.vecdot(slopes, slopes)), 1e-9)[..., None]
+    return slopes
 
 
 def patched(binned: np.ndarray, mean: np.ndarray) -> np.ndarray:
@@ -102,8 +109,8 @@ def _whitening(centred: np.ndarray, components: int) -> np.ndarray:
     noise = max(float(np.square(flat - score @ direction.T).mean()), 1e-12)
     # A direction that only a few particles make has a large variance, but a small median deviation.
     deviation = MEDIAN_TO_DEVIATION * np.median(np.abs(score - np.median(score, 0)), 0)
-    shrink = 1 - (np.sqrt(noise) / deviation.clip(1e-9)).clip(max=1)
-    return (flatten - (direction * shrink) @ direction.T) / np.float32(np.sqrt(noise))
+    shrink = 1 - (noise**0.5 / deviation.clip(1e-9)).clip(max=1)
+    return (flatten - (direction * shrink) @ direction.T) / noise**0.5
 
 
 def _light_whitening(light: np.ndarray, parameters: Parameters) -> np.ndarray:
@@ -140,7 +147,10 @@ def _fit(material: str, binned: np.ndarray, parameters: Parameters) -> Surface:
         middle = max(float(np.median(usual)), 1.0)
         deviation = middle - float(np.quantile(usual, ONE_DEVIATION_BELOW))  # from below, where no particle reaches
         limit = max(parameters.filter_limit_ratio * middle, middle + 6 * deviation)
+        before = keep
         keep = distance <= (middle + limit) / 2
+        if np.array_equal(keep, before):
+            break
     light = light_of(binned[keep])
     return Surface(
         material, mean, whitening, level_deviation, limit, light.mean(0), _light_whitening(light, parameters)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mpviewer.analysis.parameters import Parameters
-from mpviewer.formats.units import with_gaps
+from mpviewer.formats.units import LARGEST_VALUE, with_gaps
 
 Span = tuple[float, float]  # cm⁻¹, from low to high, both included
 BAND_HALF_WIDTH = 20.0  # cm⁻¹; curvature over this distance sees a polymer's bands, and no baseline
@@ -17,6 +17,8 @@ SLACK = 1.5  # times the variation of those; the whole map varies more than a sa
 
 def mean_of_measured(spectra: np.ndarray) -> np.ndarray:
     """(bands,) the mean of (n, bands) spectra, at each band over those that have it; NaN where none has."""
+    if np.abs(spectra).max(initial=0) < LARGEST_VALUE and len(spectra):
+        return spectra.sum(0, np.float32) / len(spectra)
     spectra = with_gaps(spectra)
     measured = np.isfinite(spectra)
     count = measured.sum(0)
@@ -95,7 +97,7 @@ class Correction:
         Returns (n,) flags of the rows of which little is left.
         """
         little_left = np.zeros(len(absorbance), bool)
-        if not len(self.filter_absorbance):
+        if not (len(self.filter_absorbance) and among.any()):
             return little_left
         rows = np.flatnonzero(among)
         spectra = with_gaps(absorbance[rows])

@@ -14,13 +14,14 @@ from mpviewer.errors import InputError
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.materials import BLANK, INVALID, PAPER
 from mpviewer.model.classifier import Model
-from mpviewer.model.execution import in_parallel
+from mpviewer.model.execution import in_parallel, worker_count
 from mpviewer.model.prediction import Prediction
 
 SAMPLE_PIXELS = 1536
 MARKED_PIXELS = 512
 SAMPLE_BYTES = 32 * 2**20
 FEWEST_CENTRAL_PIXELS = 256
+FEWEST_BATCHED = 256  # spectra that are worth a worker of their own
 DARKER_IS_NOISE = 1.0  # absorbance; a part of the filter with a tenth of the light would only blur its spectrum
 OXIDE_BAND = 1000.0  # cm⁻¹; alumina and glass pass no light here, nor anywhere below
 
@@ -115,14 +116,13 @@ def learn_filter(spectral_map: SpectralMap, model: Model, settings: Settings) ->
     count = min(len(measured), SAMPLE_PIXELS, SAMPLE_BYTES // (4 * bands))
     drawn = np.random.default_rng(0).choice(measured, count, replace=False)
     marked = _marked_pixels(settings.bare_filter, (rows, columns))
-    chunks = spectral_map.chunks(model.chunk_size, np.union1d(drawn, marked))
-    pixels = np.concatenate(chunks)
-    absorbance = np.concatenate(list(in_parallel(spectral_map.absorbance, chunks)))
+    pixels = np.union1d(drawn, marked)
+    absorbance = spectral_map.absorbance(pixels)
     from_centre = np.hypot(pixels // columns / rows - 0.5, pixels % columns / columns - 0.5)
     central = from_centre.argsort()[: max(len(pixels) // 2, FEWEST_CENTRAL_PIXELS)]
     correction = _left_out(spectral_map.wavenumber, absorbance, central, model, settings)
     wavenumber, absorbance = correction.cut(spectral_map.wavenumber, absorbance)
-    batches = np.array_split(absorbance, len(chunks))
+    batches = np.array_split(absorbance, min(worker_count(), 1 + len(pixels) // FEWEST_BATCHED))
     prediction = Prediction.joined(list(in_parallel(lambda batch: model.predict_chunk(wavenumber, batch), batches)))
 
     background = _no_surface(prediction)

@@ -61,30 +61,40 @@ class Blends:
         self._shapes = shapes_of(self._references.binned[:, bins])
         self._beneath = np.vstack([np.ones(bins.sum() - 1), *map(np.diff, beneath)])
 
-    def proposal(self, binned: np.ndarray, first: str) -> Blend | None:
-        """The material that explains most of what `first` does not, if it is a plastic where `first` is none, or
-        the other way round."""
+    def proposals(self, binned: np.ndarray, first: str) -> dict[int, Blend]:
+        """By row of the (n, bins) spectra of particles of the `first` material: what explains most of the rest.
+
+        It must be a plastic where `first` is none, or the other way round.
+        """
         references = self._references
         is_first = references.material == first
         own = np.flatnonzero(is_first)
         if not len(own):
-            return None
-        own = own[np.argsort(-self._shapes[own] @ shapes_of(binned))[:OWN_TEMPLATES]]
-        known = np.vstack([self._slopes[own], self._beneath])
-        basis = np.linalg.qr(known.T)[0]
+            return {}
+        other_kind = references.plastic != references.plastic[own[0]]
+        own = own[np.argsort(-shapes_of(binned) @ self._shapes[own].T)[:, :OWN_TEMPLATES]]
+        beneath = np.broadcast_to(self._beneath, (len(binned), *self._beneath.shape))
+        known = np.concatenate([self._slopes[own], beneath], 1)
         slopes = np.diff(binned)
-        left = slopes - basis @ (slopes @ basis)
-        novel_lengths = np.sqrt((self._squared_lengths - np.square(self._slopes @ basis).sum(1)).clip(1e-12))
-        correlation = self._slopes @ left / (novel_lengths * np.linalg.norm(left)).clip(1e-12)
-        best = np.where(is_first, 0, correlation).argmax()
-        if references.plastic[best] == references.plastic[own[0]]:
-            return None
-        if correlation[best] < self._parameters.holding_correlation:
-            return None
-        amounts = np.linalg.lstsq(np.vstack([self._slopes[best], known]).T, slopes)[0]
-        own_amounts = amounts[1 : 1 + len(own)]
-        second_size = amounts[0] * np.linalg.norm(self._slopes[best])
-        first_size = np.linalg.norm(own_amounts @ self._slopes[own])
-        if second_size < self._parameters.second_material_share * (first_size + second_size):
-            return None
-        return Blend(str(references.material[best]), own_amounts @ references.absorbance[own])
+        correlation = np.where(is_first, 0, self._partial_correlations(slopes, known))
+        best = correlation.argmax(1)
+        likely = other_kind[best] & (correlation.max(1) >= self._parameters.holding_correlation)
+
+        blends = {}
+        for row in np.flatnonzero(likely).tolist():
+            second = self._slopes[best[row]]
+            amounts = np.linalg.lstsq(np.vstack([second, known[row]]).T, slopes[row])[0]
+            own_amounts = amounts[1 : 1 + len(own[row])]
+            second_size = amounts[0] * np.linalg.norm(second)
+            first_size = np.linalg.norm(own_amounts @ self._slopes[own[row]])
+            if second_size >= self._parameters.second_material_share * (first_size + second_size):
+                blends[row] = Blend(str(references.material[best[row]]), own_amounts @ references.absorbance[own[row]])
+        return blends
+
+    def _partial_correlations(self, slopes: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """(n, references) of each with (n, slopes), once the (n, k, slopes) `known` spectra are taken out of both."""
+        basis = np.linalg.qr(known.mT)[0].mT
+        left = slopes - np.einsum("nk,nks->ns", np.einsum("nks,ns->nk", basis, slopes), basis)
+        shared = (basis.reshape(-1, slopes.shape[1]) @ self._slopes.T).reshape(*basis.shape[:2], -1)
+        novel_lengths = np.sqrt((self._squared_lengths - np.einsum("nkr,nkr->nr", shared, shared)).clip(1e-12))
+        return left @ self._slopes.T / (novel_lengths * np.linalg.norm(left, axis=1, keepdims=True)).clip(1e-12)

@@ -17,13 +17,12 @@ SHELF_WIDTH = 512
 RADIUS_WEIGHT = 2.5
 
 
-def _laid_apart(particle_id: np.ndarray, numbers: np.ndarray, repeat: np.ndarray) -> np.ndarray:
-    """A picture in which these particles, numbered from 1, touch nothing. Rows and columns are repeated."""
-    boxes = ndimage.find_objects(particle_id)
-    masks = [(particle_id[boxes[n - 1]] == n).repeat(repeat[0], 0).repeat(repeat[1], 1) for n in numbers.tolist()]
+def _laid_apart(masks: list[np.ndarray]) -> np.ndarray:
+    """A picture in which these particles, numbered from 1, touch nothing."""
     widths = [mask.shape[1] + 2 for mask in masks]
     width = max(min(SHELF_WIDTH, sum(widths)), *widths)
-    places, top, left, bottom = {}, 1, 1, 1
+    places = {}
+    top = left = bottom = 1
     for index in sorted(range(len(masks)), key=lambda index: len(masks[index])):
         rows, columns = masks[index].shape
         if left + columns >= width:
@@ -41,7 +40,8 @@ def _filled(picture: np.ndarray) -> np.ndarray:
     hole, count = ndimage.label(picture == 0)
     where = np.flatnonzero(hole > 1)  # the first is the space between the particles
     numbers, first, size = np.unique(hole.ravel()[where], return_index=True, return_counts=True)
-    owner, fill = picture.ravel()[where[first] - 1], np.zeros(count + 1, np.int32)
+    owner = picture.ravel()[where[first] - 1]
+    fill = np.zeros(count + 1, np.int32)
     fill[numbers] = owner * (size < np.bincount(picture.ravel())[owner])
     return picture + fill[hole]
 
@@ -70,7 +70,9 @@ def _longest_paths(where: np.ndarray, radius: np.ndarray, width: int, step: np.n
     leap = before = np.where(before < 0, np.arange(len(where)), before)
     for _ in range(CHORD - 1):
         leap = before[leap]
-    place, length, at = np.column_stack(np.divmod(where, width)), np.zeros(len(end)), end
+    place = np.column_stack(np.divmod(where, width))
+    length = np.zeros(len(end))
+    at = end
     while (leap[at] != at).any():
         length += np.hypot(*((place[leap[at]] - place[at]) * step).T)
         at = leap[at]
@@ -90,48 +92,51 @@ def _bridged(piece: np.ndarray, covered: np.ndarray, step: np.ndarray, width: fl
             lines[first, second] = line(*points[first][nearest[closest]].tolist(), *points[second][closest].tolist())
             if covered[lines[first, second]][1:-1].mean() > 0.5:
                 gaps[first, second] = distance[closest]
+    if np.count_nonzero(gaps) > 2:  # fewer make no loop
+        gaps = csgraph.minimum_spanning_tree(gaps)
     bridge = np.zeros(piece.shape, bool)
-    for pair in zip(*csgraph.minimum_spanning_tree(gaps).nonzero(), strict=True):
+    for pair in zip(*gaps.nonzero(), strict=True):
         bridge[lines[min(pair), max(pair)]] = True
     if bridge.any():
         bridge |= covered & (ndimage.distance_transform_edt(~bridge, step) <= width / 2)
     return bridge | (piece > 0)
 
 
-def whole_length(
+def made_whole(
     inside: np.ndarray, covered: np.ndarray, width: float, longest_gap: float, pixel_size: tuple[float, float]
-) -> float:
-    """The length of one fibre with the gaps in which `covered` pixels hide it; 0 if it has no such gap."""
+) -> np.ndarray | None:
+    """Flags of one fibre with the gaps in which `covered` pixels hide it; None if it has no such gap."""
     piece = label(inside, connectivity=2)
     if piece.max() < 2:
-        return 0
+        return None
     whole = _bridged(piece, covered, np.array(pixel_size[::-1], float), width, longest_gap)
-    if whole.sum() == inside.sum():
-        return 0
-    area = np.array([whole.sum() * pixel_size[0] * pixel_size[1]])
-    return float(skeleton_length(whole.astype(np.int32), np.array([1]), area, pixel_size)[0][0])
+    return whole if whole.sum() > inside.sum() else None
 
 
-def skeleton_length(
-    particle_id: np.ndarray, numbers: np.ndarray, area: np.ndarray, pixel_size: tuple[float, float]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The length from tip to tip, and the greatest thickness, of the particles with these numbers and areas.
+def skeleton_length(masks: list[np.ndarray], pixel_size: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
+    """The length from tip to tip, and the greatest thickness, of the particle that each picture flags.
 
     The pieces of a broken particle add up.
     """
-    if not len(numbers):
+    if not masks:
         return np.zeros(0), np.zeros(0)
+    area = np.array([np.count_nonzero(mask) for mask in masks]) * float(pixel_size[0]) * pixel_size[1]
     step = np.array(pixel_size[::-1], float)
     repeat = (step / step.min()).round().astype(int).clip(max=4)  # thinning needs pixels that are about square
-    picture = _filled(_laid_apart(particle_id, numbers, repeat))
-    step, inside, width = step / repeat, picture > 0, picture.shape[1]
-    where, shore = np.flatnonzero(skeletonize(inside)), np.argwhere(ndimage.binary_dilation(inside) & ~inside)
+    picture = _filled(_laid_apart([mask.repeat(repeat[0], 0).repeat(repeat[1], 1) for mask in masks]))
+    step = step / repeat
+    inside = picture > 0
+    width = picture.shape[1]
+    where = np.flatnonzero(skeletonize(inside))
+    shore = np.argwhere(ndimage.binary_dilation(inside) & ~inside)
     place = np.column_stack(np.divmod(where, width))
     # Rounded, so that no tie depends on where in the picture a particle lies.
     radius = KDTree(shore * step, balanced_tree=False).query(place * step)[0].round(6)
     ends, lengths = _longest_paths(where, radius, width, step)
-    owner, thickness = picture.ravel()[ends] - 1, np.zeros(len(numbers))
+    owner = picture.ravel()[ends] - 1
+    thickness = np.zeros(len(masks))
     np.maximum.at(thickness, picture.ravel()[where] - 1, 2 * radius - step.max())
-    path, pieces = np.bincount(owner, lengths, len(numbers)), np.bincount(owner, minlength=len(numbers))
+    path = np.bincount(owner, lengths, len(masks))
+    pieces = np.bincount(owner, minlength=len(masks))
     # A skeleton stops half a width short of each tip, so length = path + pieces × width, and width = area / length.
     return (path + np.sqrt(path**2 + 4 * pieces * area)) / 2, thickness

@@ -7,7 +7,7 @@ from mpviewer.analysis.particles.blends import Blend, Blends
 from mpviewer.analysis.particles.regions import contacts, highest_near, in_reading_order, joined, some
 from mpviewer.analysis.particles.shapes import depth, surroundings
 from mpviewer.analysis.particles.vote import Voters, vote
-from mpviewer.analysis.spectra.band_ratio import WITH_CARBONYL_INDEX, carbonyl_index
+from mpviewer.analysis.spectra.band_ratio import WITH_CARBONYL_INDEX, carbonyl_indices
 from mpviewer.analysis.survey import Survey
 from mpviewer.materials import FILTER, UNKNOWN
 from mpviewer.model import optics
@@ -16,12 +16,28 @@ MOST_PIXELS = 24  # for one mean, which has a fifth of a pixel's noise
 PARTICLES_A_READ = 128
 
 
+def _batches(particles: np.ndarray) -> list[np.ndarray]:
+    return [particles[start : start + PARTICLES_A_READ] for start in range(0, len(particles), PARTICLES_A_READ)]
+
+
 def _mean_spectra(survey: Survey, groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The axis, and (groups, bands) the mean of each group of flat indices, as the network is to be given them."""
     spectra = survey.map.absorbance(np.concatenate(groups))
     parts = np.split(spectra, np.cumsum([len(group) for group in groups[:-1]]))
     means = np.array([mean_of_measured(part) for part in parts])
     return survey.filter.correction.applied(survey.map.wavenumber, means)
+
+
+def _inner_pixels(voters: Voters) -> list[np.ndarray]:
+    """Some flat indices for each particle, from the pixels with at least its median weight. `voters` are in order."""
+    count = np.bincount(voters.owner)
+    ends = count.cumsum()
+    weighty = np.bincount(voters.owner, voters.weight > 0).astype(int)
+    ordered = voters.weight[np.lexsort((voters.weight, voters.owner))]
+    median = ordered[ends - 1 - (weighty - 1).clip(0) // 2]
+    inner = voters.weight >= median[voters.owner]
+    parts = np.split(voters.where[inner], inner.cumsum()[ends[:-1] - 1])
+    return [some(part, MOST_PIXELS) for part in parts]
 
 
 class Pooling:
@@ -38,7 +54,7 @@ class Pooling:
         voters = self._voters = Voters.of(pixels, where, owner, depth(particle_id).flat[where], filter_materials)
         starts = np.flatnonzero(np.diff(owner)) + 1
         self._members = np.split(where, starts)
-        self._weights = np.split(voters.weight, starts)
+        self._inner = _inner_pixels(voters)
         self._size = np.bincount(owner, voters.weight > 0)
 
         self._suggested = voters.tally(pixels.best_match.flat[where])
@@ -63,10 +79,6 @@ class Pooling:
         self._doubtful |= self._speck
         as_filter = np.isin(pixels.class_names, filter_materials)[self._leader]
         self._faint = (as_filter | ~self._led) & ~surely_plastic & (self._size >= parameters.fewest_seed_px)
-
-    def _inner(self, particle: int) -> np.ndarray:
-        weights = self._weights[particle]
-        return some(self._members[particle][weights >= np.median(weights[weights > 0])], MOST_PIXELS)
 
     def _record(self, particle: int, match: int, uncertainty: float) -> None:
         self._pixels.pooled_match.flat[self._members[particle]] = match
@@ -96,42 +108,53 @@ class Pooling:
             elif sure or not is_new:
                 self._record(particle, match, 1 - row.max())
 
-    def _against_surroundings(self, particle: int, wavenumber: np.ndarray, mean: np.ndarray) -> None:
-        """Names a plastic so thin that its pixels show little but what lies beneath it."""
+    def _bare_around(self, particle: int) -> np.ndarray:
+        """Flat indices of some filter that lies near the particle without touching it."""
         box = surroundings(self._members[particle], self._particle_id.shape, self._parameters.halo_px)
         apart = ~highest_near(self._particle_id[box] == particle + 1)
         rows, columns = np.nonzero(apart & (self._pixels.best_match[box] == self._pixels.index(FILTER)))
-        if not len(rows):
-            return
-        around = np.ravel_multi_index((rows + box[0].start, columns + box[1].start), self._particle_id.shape)
-        _, (beneath,) = _mean_spectra(self._survey, [some(around, MOST_PIXELS)])
-        (chances,) = self._chances(wavenumber, without_filter(wavenumber, mean, beneath)[None], np.array([True]))
-        if (chances * self._pixels.plastic_classes).max() > self._parameters.sure_chance:
-            self._record(particle, chances.argmax(), 1 - chances.max())
+        return some((rows + box[0].start) * self._particle_id.shape[1] + columns + box[1].start, MOST_PIXELS)
 
-    def _unblend(self, particle: int, blend: Blend, wavenumber: np.ndarray, mean: np.ndarray) -> None:
+    def _against_surroundings(self, particles: np.ndarray, wavenumber: np.ndarray, means: np.ndarray) -> None:
+        """Names the plastics that are so thin that their pixels show little but what lies beneath them."""
+        around = [self._bare_around(particle) for particle in particles.tolist()]
+        rows = [row for row, pixels in enumerate(around) if len(pixels)]
+        if not rows:
+            return
+        _, beneath = _mean_spectra(self._survey, [around[row] for row in rows])
+        remainders = np.array([without_filter(wavenumber, *pair) for pair in zip(means[rows], beneath, strict=True)])
+        all_chances = self._chances(wavenumber, remainders, np.ones(len(rows), bool))
+        for particle, chances in zip(particles[rows], all_chances, strict=True):
+            if (chances * self._pixels.plastic_classes).max() > self._parameters.sure_chance:
+                self._record(particle, chances.argmax(), 1 - chances.max())
+
+    def _unblend(self, particles: np.ndarray, blends: list[Blend], wavenumber: np.ndarray, means: np.ndarray) -> None:
+        """Keeps each proposal that the network is sure of in what the first material leaves."""
         pixels = self._pixels
-        remainder = (mean - np.interp(wavenumber, optics.AXIS, blend.first_absorbance)).astype(np.float32)
-        second = pixels.index(blend.second)
-        is_plastic = pixels.plastic_classes[second]
-        (chances,) = self._chances(wavenumber, remainder[None], np.array([is_plastic]))
-        natural = chances * ~pixels.plastic_classes
-        if is_plastic and chances[second] > self._parameters.sure_chance:
-            self._record(particle, second, 1 - chances[second])
-            pixels.second_match.flat[self._members[particle]] = self._leader[particle]
-        elif not is_plastic and natural.sum() > self._parameters.sure_chance:
-            pixels.second_match.flat[self._members[particle]] = natural.argmax()
+        first = np.array([np.interp(wavenumber, optics.AXIS, blend.first_absorbance) for blend in blends])
+        seconds = np.array([pixels.index(blend.second) for blend in blends])
+        all_chances = self._chances(wavenumber, (means - first).astype(np.float32), pixels.plastic_classes[seconds])
+        for particle, second, chances in zip(particles, seconds, all_chances, strict=True):
+            is_plastic = pixels.plastic_classes[second]
+            natural = chances * ~pixels.plastic_classes
+            if is_plastic and chances[second] > self._parameters.sure_chance:
+                self._record(particle, second, 1 - chances[second])
+                pixels.second_match.flat[self._members[particle]] = self._leader[particle]
+            elif not is_plastic and natural.sum() > self._parameters.sure_chance:
+                pixels.second_match.flat[self._members[particle]] = natural.argmax()
 
     def _proposals(self) -> dict[int, Blend]:
         survey = self._survey
         background = survey.filter.background
         beneath = [surface.mean for surface in background.surfaces]
         blends = Blends(survey.model, background.bands, beneath, self._parameters)
-        proposals = {}
-        for particle in np.flatnonzero(self._led & (self._size >= self._parameters.fewest_seed_px)).tolist():
-            first = self._pixels.class_names[self._leader[particle]]
-            if blend := blends.proposal(survey.binned[self._inner(particle)].mean(0), first):
-                proposals[particle] = blend
+        large = self._led & (self._size >= self._parameters.fewest_seed_px) & ~self._faint
+        proposals: dict[int, Blend] = {}
+        for leader in np.unique(self._leader[large]):
+            for batch in _batches(np.flatnonzero(large & (self._leader == leader))):
+                binned = np.array([survey.binned[self._inner[particle]].mean(0) for particle in batch])
+                found = blends.proposals(binned, self._pixels.class_names[leader])
+                proposals |= {int(batch[row]): blend for row, blend in found.items()}
         return proposals
 
     def _rejoined(self) -> np.ndarray:
@@ -156,17 +179,16 @@ class Pooling:
         blends = self._proposals()
         polyolefins = np.isin(pixels.class_names, WITH_CARBONYL_INDEX)
         polyolefin = self._suggested[:, polyolefins].sum(1) > self._parameters.second_material_share
-        wanted = np.union1d(np.flatnonzero(self._doubtful | self._faint | polyolefin), np.array(list(blends), int))
-        for start in range(0, len(wanted), PARTICLES_A_READ):
-            batch = wanted[start : start + PARTICLES_A_READ]
-            wavenumber, means = _mean_spectra(self._survey, [self._inner(particle) for particle in batch])
-            if (doubtful := self._doubtful[batch]).any():
-                self._name(batch[doubtful], wavenumber, means[doubtful])
-            for particle, mean in zip(batch.tolist(), means, strict=True):
-                if self._faint[particle]:
-                    self._against_surroundings(particle, wavenumber, mean)
-                elif particle in blends:
-                    self._unblend(particle, blends[particle], wavenumber, mean)
-                if polyolefin[particle] and (index := carbonyl_index(wavenumber, mean)) is not None:
-                    pixels.carbonyl_index.flat[self._members[particle]] = index
+        blended = np.isin(np.arange(len(self._members)), list(blends))
+        for batch in _batches(np.flatnonzero(self._doubtful | self._faint | polyolefin | blended)):
+            wavenumber, means = _mean_spectra(self._survey, [self._inner[particle] for particle in batch])
+            if (rows := self._doubtful[batch]).any():
+                self._name(batch[rows], wavenumber, means[rows])
+            if (rows := self._faint[batch]).any():
+                self._against_surroundings(batch[rows], wavenumber, means[rows])
+            if (rows := blended[batch]).any():
+                self._unblend(batch[rows], [blends[particle] for particle in batch[rows]], wavenumber, means[rows])
+            rows = polyolefin[batch]
+            for particle, index in zip(batch[rows], carbonyl_indices(wavenumber, means[rows]), strict=True):
+                pixels.carbonyl_index.flat[self._members[particle]] = index
         return self._rejoined()

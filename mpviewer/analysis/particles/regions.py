@@ -21,9 +21,9 @@ def some(pixels: np.ndarray, most: int) -> np.ndarray:
 
 
 def _extreme_near(picture: np.ndarray, reach_px: int, extreme: np.ufunc) -> np.ndarray:
-    """By shifts that double, as `ndimage`'s filters work in floating point and take several times as long."""
+    """In the last two axes, by shifts that double: `ndimage`'s filters work in floating point, and are far slower."""
     result = picture.copy()
-    for view in (result, result.T):
+    for view in (result.swapaxes(0, -2), result.swapaxes(0, -1)):
         reached = 0
         while reached < reach_px:
             shift = min(reached + 1, reach_px - reached)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from mpviewer.analysis.parameters import DEFAULTS, Parameters
-from mpviewer.analysis.particles.fibres import skeleton_length, whole_length
+from mpviewer.analysis.particles.fibres import made_whole, skeleton_length
 from mpviewer.analysis.particles.regions import highest_near, lowest_near
 
 DIRECTIONS = 60
@@ -115,27 +115,29 @@ def measure(
     on_edge = np.isin(row, (0, len(particle_id) - 1)) | np.isin(column, (0, particle_id.shape[1] - 1))
     feret_max, feret_min = _calipers(particle_id, *pixel_size)
     area = pixels * float(pixel_size[0]) * pixel_size[1]
-    slender, length = (
-        np.flatnonzero((area < COMPACT * feret_max**2) & (pixels >= parameters.fewest_fibre_px)),
-        np.zeros(len(area)),
-    )
-    along, thickness = skeleton_length(particle_id, slender + 1, area[slender], pixel_size)
+    slender = np.flatnonzero((area < COMPACT * feret_max**2) & (pixels >= parameters.fewest_fibre_px))
+    boxes = ndimage.find_objects(particle_id)
+    masks = {index: particle_id[boxes[index]] == index + 1 for index in slender.tolist()}
+    along, thickness = skeleton_length(list(masks.values()), pixel_size)
     long, wide = _like_a_bar(owner, across / pixels[owner], down / pixels[owner], pixel_size)[:, slender]
     straight = area[slender] > STRAIGHT * long * wide
     # A short skeleton follows the steps of the pixels, and moments do not. Mean width would make a fibre of a wedge.
     ratio = np.where(straight, long / wide, along / np.maximum(area[slender] / along, thickness))
     along = np.maximum(along, straight * np.sqrt(area[slender] * ratio))
+    length = np.zeros(len(area))
     length[slender] = along * (ratio > parameters.fibre_ratio * (1 + 1e-9))
     fibre = length > 0
     length = np.where(fibre, length, feret_max)
     width = np.where(fibre, area / length, feret_min)
     if covered is not None and parameters.longest_crossing_ratio and fibre.any():
-        boxes = ndimage.find_objects(particle_id)
-        for index in np.flatnonzero(fibre):
-            box = boxes[index]
+        hidden = {}
+        for index in np.flatnonzero(fibre).tolist():
             longest_gap = parameters.longest_crossing_ratio * width[index]
-            whole = whole_length(particle_id[box] == index + 1, covered[box], width[index], longest_gap, pixel_size)
-            length[index] = max(length[index], whole)
+            whole = made_whole(masks[index], covered[boxes[index]], width[index], longest_gap, pixel_size)
+            if whole is not None:
+                hidden[index] = whole
+        whole_length, _ = skeleton_length(list(hidden.values()), pixel_size)
+        length[list(hidden)] = np.maximum(length[list(hidden)], whole_length)
     return Shapes(
         pixels=pixels,
         area=area,

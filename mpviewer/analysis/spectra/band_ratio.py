@@ -40,11 +40,11 @@ def band_areas(wavenumber: np.ndarray, absorbance: np.ndarray, band: Band) -> np
     return (values - values[..., :1]) @ weights.astype(values.dtype)
 
 
-def carbonyl_index(wavenumber: np.ndarray, absorbance: np.ndarray) -> float | None:
-    """The area of 1850-1650 cm⁻¹ over that of 1500-1420 cm⁻¹, for one spectrum (bands,) of PE or PP.
+def carbonyl_indices(wavenumber: np.ndarray, absorbance: np.ndarray) -> np.ndarray:
+    """(...,) the area of 1850-1650 cm⁻¹ over that of 1500-1420 cm⁻¹, for spectra (..., bands) of PE or PP.
 
-    None if either band was not measured, or if the second has no area. A dip in place of the first counts as 0.
+    NaN if either band was not measured, or if the second has no area. A dip in place of the first counts as 0.
     """
-    carbonyl = float(band_areas(wavenumber, absorbance, CARBONYL))
-    methylene = float(band_areas(wavenumber, absorbance, METHYLENE))
-    return max(carbonyl, 0) / methylene if methylene > 0 and np.isfinite(carbonyl) else None
+    carbonyl = band_areas(wavenumber, absorbance, CARBONYL)
+    methylene = band_areas(wavenumber, absorbance, METHYLENE)
+    return np.maximum(carbonyl, 0) / np.where(methylene > 0, methylene, np.nan)

@@ -8,7 +8,7 @@ from scipy import ndimage
 from mpviewer.analysis.filter.correction import mean_of_measured
 from mpviewer.analysis.particles.shapes import surroundings
 from mpviewer.analysis.result import Analysis
-from mpviewer.analysis.spectra.band_ratio import carbonyl_index
+from mpviewer.analysis.spectra import band_ratio
 from mpviewer.formats.units import with_gaps
 from mpviewer.materials import FILTER
 
@@ -72,7 +72,8 @@ def carbonyl_indices(analysis: Analysis, numbers: Sequence[int]) -> dict[int, fl
     """By number, from the mean of each particle's inner pixels, after the filter's bands have been removed."""
     means = [mean_of_measured(analysis.map.absorbance(pixels)) for pixels in _inner_pixels(analysis, numbers)]
     wavenumber, corrected = analysis.correction.applied(analysis.map.wavenumber, np.array(means))
-    return {number: carbonyl_index(wavenumber, mean) for number, mean in zip(numbers, corrected, strict=True)}
+    indices = band_ratio.carbonyl_indices(wavenumber, corrected).tolist()
+    return {number: None if np.isnan(index) else index for number, index in zip(numbers, indices, strict=True)}
 
 
 def spectrum_spread(analysis: Analysis, number: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mpviewer.analysis.spectra.band_ratio import carbonyl_index
+from mpviewer.analysis.spectra.band_ratio import carbonyl_indices
 
 
 def weathered(axis, carbonyl):
@@ -15,12 +15,12 @@ def weathered(axis, carbonyl):
 @pytest.mark.parametrize("carbonyl", [0, 0.4, 2])
 def test_the_carbonyl_index_is_the_ratio_of_areas_on_any_axis_and_baseline(step, carbonyl):
     axis = np.arange(700, 3800, step)
-    assert carbonyl_index(axis, weathered(axis, carbonyl)) == pytest.approx(carbonyl, rel=0.02, abs=1e-6)
+    assert carbonyl_indices(axis, weathered(axis, carbonyl)) == pytest.approx(carbonyl, rel=0.02, abs=1e-6)
 
 
 def test_there_is_no_carbonyl_index_without_both_bands():
     axis = np.arange(700.0, 3800, 4)
     spectrum = weathered(axis, 1)
-    assert carbonyl_index(axis[axis < 1800], spectrum[axis < 1800]) is None
-    assert carbonyl_index(axis, np.where(axis == 1732, np.nan, spectrum)) is None
-    assert carbonyl_index(axis, np.ones(len(axis))) is None
+    assert np.isnan(carbonyl_indices(axis[axis < 1800], spectrum[axis < 1800]))
+    assert np.isnan(carbonyl_indices(axis, np.where(axis == 1732, np.nan, spectrum)))
+    assert np.isnan(carbonyl_indices(axis, np.ones(len(axis))))
