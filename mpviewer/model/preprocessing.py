@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from mpviewer.formats.units import LARGEST_VALUE
+from mpviewer.model.resampling import resampling
 
 # Each token covers one span in cm⁻¹ with the same number of bands, so the fingerprint and C-H regions are sampled
 # most finely. The CO₂ band lies in the gap: it follows the room's air, and cannot leak if it is never read.
@@ -34,19 +35,6 @@ FEWEST_BANDS = 120  # of the grid: the least that the network is trained on
 FEWEST_FINGERPRINT_BANDS = 80
 Array = TypeVar("Array", np.ndarray, Tensor)
 Built = TypeVar("Built")
-
-
-def resampling(wavenumber: np.ndarray, centre: np.ndarray, width: np.ndarray) -> np.ndarray:
-    """(bands, grid) weights: an average where the source is finer than the grid, an interpolation where coarser.
-
-    `wavenumber` is strictly monotonic. A grid band that the source does not reach has a column of zeros.
-    """
-    step = np.abs(np.gradient(wavenumber))
-    step = np.minimum(step, 3 * np.median(step))  # a hole in the axis is not bridged
-    reach = np.maximum(0.75 * width, step[:, None])
-    weights = (1 - np.abs(wavenumber[:, None] - centre) / reach).clip(0)
-    weights[:, (centre < wavenumber.min()) | (centre > wavenumber.max())] = 0
-    return (weights / weights.sum(0).clip(1e-12)).astype(np.float32)
 
 
 def is_measured(absorbance: Array) -> Array:

@@ -12,8 +12,8 @@ from mpviewer.model.preprocessing import (
     Resampler,
     banded_blocks,
     binned,
-    resampling,
 )
+from mpviewer.model.resampling import resampling
 
 BINS_A_BLOCK = 8
 # Only a constant is its own baseline. Bins that curve by this many times FLAT_BELOW are far from one.

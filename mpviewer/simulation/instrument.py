@@ -6,7 +6,8 @@ from scipy import ndimage
 from torch import Tensor
 
 from mpviewer.model.optics import AXIS, STEP
-from mpviewer.model.preprocessing import Normaliser, Preprocessing, resampling
+from mpviewer.model.preprocessing import Normaliser, Preprocessing
+from mpviewer.model.resampling import resampling
 from mpviewer.simulation.band_tables import FINGER_GREASE, SILICONE_GREASE, bands, random_bands
 from mpviewer.simulation.draws import Draws, wiggles
 

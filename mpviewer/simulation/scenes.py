@@ -15,7 +15,7 @@ from mpviewer.formats.units import Unit
 from mpviewer.materials import OTHER
 from mpviewer.model import optics
 from mpviewer.model.file import read_model_file, shipped_model_path
-from mpviewer.model.preprocessing import resampling
+from mpviewer.model.resampling import resampling
 from mpviewer.model.templates import Templates
 from mpviewer.simulation import geometry
 from mpviewer.simulation.draws import Draws

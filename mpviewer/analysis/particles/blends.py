@@ -12,7 +12,8 @@ from mpviewer.analysis.filter.background import shapes_of
 from mpviewer.analysis.parameters import Parameters
 from mpviewer.model import optics
 from mpviewer.model.classifier import Model
-from mpviewer.model.preprocessing import BANDS_PER_BIN, resampling
+from mpviewer.model.preprocessing import BANDS_PER_BIN
+from mpviewer.model.resampling import resampling
 
 PEAK_DEPTHS = (1.0, 6.0)  # optical; a thin particle, and one whose strong bands saturate
 OWN_TEMPLATES = 4  # that make up the first material
