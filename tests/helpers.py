@@ -1,9 +1,14 @@
 """Small simulated maps with known truth."""
 
+import ctypes
+import os
+
 import numpy as np
 
 import mpviewer
 from mpviewer.simulation import scenes
+
+UNDER_WINE = os.name == "nt" and hasattr(ctypes.cdll.ntdll, "wine_get_version")
 
 
 def disc(shape, row, column, radius):

@@ -2,12 +2,14 @@ import os
 
 import h5py
 import numpy as np
+import pytest
 from distributed import LocalCluster, WorkerPlugin
-from helpers import map_of
+from helpers import UNDER_WINE, map_of
 
 from mpviewer.cli.main import main
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Dask waits for ever for the coarse ticks of Windows' clock, which Wine lacks")
 def test_a_cluster_gives_the_same_results_even_when_a_worker_dies(cube, tmp_path):
     died = str(tmp_path / "died")
 
