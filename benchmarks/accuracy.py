@@ -50,8 +50,8 @@ def by_set(models: dict[str, Model]) -> None:
         scores = {name: scored(model, library) for name, library in SETS.items()}
         said = {name: each.predicted for name, each in scores.items()}
         cells = {
-            name: f"{per_cent(np.mean(said[name] == SETS[name].material))} ({per_cent(scores[name].best_match or 0)})"
-            for name in NAMED_SETS
+            name: f"{per_cent(np.mean(said[name] == each.truth))} ({per_cent(each.best_match_accuracy or 0)})"
+            for name, each in ((name, scores[name]) for name in NAMED_SETS)
         }
         cells["brandt_microftir, mean recall by best match"] = per_cent(scores["brandt_microftir"].mean_recall)
         for name in ("ecostress_leaves", "usgs_organics", "unknown_polymers"):
@@ -139,7 +139,7 @@ def by_range(model: Model) -> None:
         scores = [
             score(model.predict(*degraded(SETS[s], RANGES[name], resolution)), SETS[s].material) for s in KNOWN_SETS
         ]
-        return [name, str(resolution), *(per_cent(each.material) for each in scores)]
+        return [name, str(resolution), *(per_cent(each.known_accuracy) for each in scores)]
 
     table(
         "`material` by range and resolution",

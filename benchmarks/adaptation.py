@@ -32,7 +32,10 @@ def figures(model: Model, library: Library) -> tuple[dict[str, float | None], di
     prediction = model.predict(library.wavenumber, library.absorbance)
     scored, right = score(prediction, library.material), prediction.best_match == library.material
     curve = calibration.reliability(1 - prediction.uncertainty, right, np.ones(len(right)))
-    shares = {name: getattr(scored, name) for name in ("best_match", "mean_recall", "material", "declined")}
+    shares = {
+        name: getattr(scored, name)
+        for name in ("best_match_accuracy", "mean_recall", "known_accuracy", "unknown_accuracy")
+    }
     return shares | {"calibration error": calibration.calibration_error(curve)}, scored.recall
 
 

@@ -22,7 +22,7 @@ from mpviewer.model.preprocessing import normalised
 from mpviewer.training import calibration
 from mpviewer.training.recipe import held_out_batch, prepare
 
-Doubt = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of logits, with `other` last, and features
+Uncertainty = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of logits, with `other` last, and features
 
 
 def outputs(model: Model, spectra: torch.Tensor, measured: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
@@ -47,11 +47,11 @@ def main() -> None:
     is_unknown = held_label == len(names)
 
     distance = open_set.FeatureDistance(features, label)
-    methods: dict[str, Doubt] = {"SoftMax threshold": lambda z, f: open_set.softmax_doubt(z[:, :-1])}
+    methods: dict[str, Uncertainty] = {"SoftMax threshold": lambda z, f: open_set.softmax_uncertainty(z[:, :-1])}
     for name, fitted in open_set.search_openmax(logits[:, :-1], label, held_out[0][:, :-1], is_unknown).items():
         title = f"{fitted.measure}, a tail for each class" if name == "per class" else f"{name}, tail {fitted.tails[0]}"
-        methods[f"OpenMax, {title}"] = lambda z, f, fitted=fitted: fitted.doubt(z[:, :-1])
-    methods["Distance in feature space"] = lambda z, f: distance.doubt(f)
+        methods[f"OpenMax, {title}"] = lambda z, f, fitted=fitted: fitted.uncertainty(z[:, :-1])
+    methods["Distance in feature space"] = lambda z, f: distance.uncertainty(f)
     methods["`other` output (shipped)"] = lambda z, f: 1 - softmax(z, 1)[:, :-1].max(1)
 
     sets = {
@@ -66,17 +66,17 @@ def main() -> None:
     polymer = np.concatenate([part.material for part in unseen])
     of_unseen = [of_library(model, part) for part in unseen]
 
-    def row(name: str, doubt: Doubt) -> list[str]:
-        on_held, right = doubt(*held_out), held_out[0][:, :-1].argmax(1) == held_label
+    def row(name: str, uncertainty: Uncertainty) -> list[str]:
+        on_held, right = uncertainty(*held_out), held_out[0][:, :-1].argmax(1) == held_label
         limit = calibration.meeting_point(on_held, right, ~is_unknown, np.quantile(on_held, np.linspace(0, 1, 400)))
         predicted = {
-            key: np.where(declines(doubt(*pair), limit), "", names[pair[0][:, :-1].argmax(1)])
+            key: np.where(declines(uncertainty(*pair), limit), "", names[pair[0][:, :-1].argmax(1)])
             for key, pair in seen.items()
         }
         known = np.mean(
             [(predicted[s] == sets[s].material)[np.isin(sets[s].material, names)].mean() for s in KNOWN_SETS]
         )
-        declined = np.concatenate([declines(doubt(*pair), limit) for pair in of_unseen])
+        declined = np.concatenate([declines(uncertainty(*pair), limit) for pair in of_unseen])
         shares = [declined[polymer == each].mean() for each in left_out]
         spared = 1 - np.isin(predicted["usgs_organics"], PLASTICS).mean()
         figures = [known, np.mean(shares), *shares, spared]

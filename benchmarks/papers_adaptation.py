@@ -62,10 +62,10 @@ def main() -> None:
             run(args.model, weights == "Pretrained", alignment, epochs, RATES[weights], seed) for seed in range(SEEDS)
         ]
         marine, standards = zip(*runs, strict=True)
-        accuracy = [each.best_match for each in standards]
+        accuracy = [each.best_match_accuracy for each in standards]
         macro = np.median([each.macro()[1:] for each in standards], 0)
         return [
-            *(title, on_marine, spread([each.best_match for each in marine]), on_standards, spread(accuracy)),
+            *(title, on_marine, spread([each.best_match_accuracy for each in marine]), on_standards, spread(accuracy)),
             ", ".join(f"{100 * share:.1f}" for share in macro),
             sum(share < 0.6 for share in accuracy),
         ]

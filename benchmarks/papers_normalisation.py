@@ -7,8 +7,8 @@ import numpy as np
 from common import DATA, per_cent, table
 from papers_common import start
 
-from mpviewer.evaluation.estimators import Run
-from mpviewer.evaluation.folds import cross_validate, deal, specimens
+from mpviewer.evaluation.estimators import FitSettings
+from mpviewer.evaluation.folds import assign_folds, cross_validate, specimens
 from mpviewer.evaluation.inputs import NORMALISATIONS, Coverage
 from mpviewer.evaluation.methods import METHODS, Choice
 from mpviewer.evaluation.scoring import Score
@@ -39,14 +39,14 @@ LIBRARY = replace(
 
 def validated(method: str, name: str, by_band: bool, grouped: bool, cleaned: bool) -> tuple[Score, np.ndarray]:
     """The answers, and each row's fold."""
-    fold = deal(LIBRARY.material, specimens(LIBRARY) if grouped else np.arange(len(LIBRARY)), FOLDS, seed=0)
+    fold = assign_folds(LIBRARY.material, specimens(LIBRARY) if grouped else np.arange(len(LIBRARY)), FOLDS, seed=0)
     kept, whole = ~(MISLABELLED & cleaned), Coverage(LIBRARY.wavenumber, np.ones(len(LIBRARY.wavenumber), bool))
-    run = Run(read_model_file(shipped_model_path()))
+    run = FitSettings(read_model_file(shipped_model_path()))
     return cross_validate(Choice(method, name, by_band), LIBRARY[kept], fold[kept], whole, run), fold[kept]
 
 
 def accuracy(score: Score, fold: np.ndarray) -> str:
-    shares = 100 * np.array([score[fold == number].best_match for number in range(FOLDS)])
+    shares = 100 * np.array([score[fold == number].best_match_accuracy for number in range(FOLDS)])
     failed = (shares < FAILED_BELOW).sum()
     text = f"{shares.mean():.1f} ± {shares.std(ddof=1):.1f}"
     return f"{text} [{failed}]" if failed else text
@@ -69,7 +69,7 @@ def main() -> None:
     def stricter(method: str) -> list[object]:
         settings = (True, False, False), (True, True, False), (True, True, True), (False, True, True)
         runs = [run(method, "z-score", *each) for each in settings]
-        obeyed = [(score.likeliest[MISLABELLED] == "PS").sum() for score, _ in runs[:2]]
+        obeyed = [(score.best_match[MISLABELLED] == "PS").sum() for score, _ in runs[:2]]
         return [METHODS[method].title, *(accuracy(*each) for each in runs), "{}, {}".format(*obeyed)]
 
     header = [

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from papers_common import spread, start
 from scipy.special import softmax
 
-from mpviewer.evaluation.estimators import Run
-from mpviewer.evaluation.folds import deal, specimens
+from mpviewer.evaluation.estimators import FitSettings
+from mpviewer.evaluation.folds import assign_folds, specimens
 from mpviewer.evaluation.inputs import PADDED_MIN_MAX
 from mpviewer.evaluation.methods import Fitted, fit_rows
-from mpviewer.evaluation.open_set import DISTANCES, OpenMax, softmax_doubt
+from mpviewer.evaluation.open_set import DISTANCES, OpenMax, softmax_uncertainty
 from mpviewer.evaluation.scoring import Score
 from mpviewer.library.labelled import Library, joined, read_set
 from mpviewer.materials import PLASTICS, UNKNOWN
@@ -41,7 +41,7 @@ def pooled() -> tuple[Library, np.ndarray]:
     library = library[np.random.default_rng(0).permutation(len(library))]
     specimen = specimens(library)
     kept = np.concatenate([np.flatnonzero(specimen == each)[:ROWS_OF_A_SPECIMEN] for each in np.unique(specimen)])
-    return library[kept], deal(library.material[kept], specimen[kept], FOLDS, seed=0)
+    return library[kept], assign_folds(library.material[kept], specimen[kept], FOLDS, seed=0)
 
 
 POOL, FOLD = pooled()
@@ -75,7 +75,7 @@ def trained(library: Library, classes: tuple[str, ...], ranges: bool, seed: int)
         spectra = rng.permutation(np.concatenate([own.absorbance, *crops]))[:ROWS_OF_A_CLASS]
         parts += [spectra, perturbed(rng.choice(spectra, ROWS_OF_A_CLASS - len(spectra)), rng)]
     rows = PADDED_MIN_MAX(library.wavenumber, np.concatenate(parts))
-    run = Run(read_model_file(shipped_model_path()), seed=seed)
+    run = FitSettings(read_model_file(shipped_model_path()), seed=seed)
     fitted = fit_rows("open-set-cnn", rows, np.repeat(classes, ROWS_OF_A_CLASS), PADDED_MIN_MAX, run)
     return fitted, fitted.estimator.decision_function(rows)
 
@@ -98,14 +98,14 @@ def right_by_range(fold: int, ranges: bool) -> np.ndarray:
 def scored_by(openmax: OpenMax | None, logits: np.ndarray, truth: np.ndarray) -> Score:
     """Where OpenMax's own unknown class wins, a row is declined at every threshold."""
     if openmax is None:
-        return Score(KNOWN, truth, np.array(KNOWN)[logits.argmax(1)], softmax_doubt(logits))
+        return Score(KNOWN, truth, np.array(KNOWN)[logits.argmax(1)], softmax_uncertainty(logits))
     chance = softmax(openmax.revised(logits), 1)
-    doubt = np.where(chance.argmax(1) == len(KNOWN), 2, 1 - chance.max(1))
-    return Score(KNOWN, truth, np.array(KNOWN)[chance[:, :-1].argmax(1)], doubt)
+    uncertainty = np.where(chance.argmax(1) == len(KNOWN), 2, 1 - chance.max(1))
+    return Score(KNOWN, truth, np.array(KNOWN)[chance[:, :-1].argmax(1)], uncertainty)
 
 
 def balanced(score: Score) -> Score:
-    limit = meeting_point(score.uncertainty, score.likeliest == score.truth, score.is_known, LIMITS)
+    limit = meeting_point(score.uncertainty, score.best_match == score.truth, score.is_known, LIMITS)
     return replace(score, max_uncertainty=limit)
 
 
@@ -119,7 +119,7 @@ def contenders(fold: int, learned: np.ndarray, validation: np.ndarray, test: np.
         for tail in TAILS
     }
     tried = {method: balanced(scored_by(method, validation, checked)) for method in (None, *grid.values())}
-    best = max(grid.values(), key=lambda method: tried[method].material + tried[method].declined)
+    best = max(grid.values(), key=lambda method: tried[method].known_accuracy + tried[method].unknown_accuracy)
     print(f"Fold {fold}: the grid search chose the {best.measure} distance and a tail of {best.tails[0]}")
     methods = {"SoftMax": None, "OpenMax, cosine, tail 35": grid["cosine", 35], "OpenMax, by grid search": best}
     return {
@@ -150,7 +150,7 @@ def figure_2(folds: list[dict[str, Score]], plot: Path | None) -> None:
                     per_cent(unknown[-1]),
                     f"{np.mean(thresholds):.3f} ± {np.std(thresholds, ddof=1):.3f}",
                 ),
-                *(spread([each.material for each in scores]), spread([each.declined for each in scores])),
+                *(spread([each.known_accuracy for each in scores]), spread([each.unknown_accuracy for each in scores])),
                 f"{declined.sum()} of {len(declined)}",
             ]
         )

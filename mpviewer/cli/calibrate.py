@@ -38,9 +38,9 @@ def run(args: Namespace) -> int:
         check_target(args.out, [args.table], args.force or _has_weights_of(args.out, model.file))
     library, score = workflows.evaluate.evaluate(model, args.table, args.unit)
     score = score[score.truth != FILTER]  # a map's filter is found by other means
-    usable = score[score.likeliest != INVALID]
+    usable = score[score.best_match != INVALID]
     with naming(args.table):
-        right = usable.likeliest == usable.truth
+        right = usable.best_match == usable.truth
         limit, on_known, on_unknown = fit_limit(usable.uncertainty, right, usable.is_known)
     unusable = len(score.truth) - len(usable.truth)
     print(*library.notes, f"Spectra of the model's classes: {usable.known}; unusable: {unusable}", sep="\n")

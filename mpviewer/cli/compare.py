@@ -7,7 +7,7 @@ from pathlib import Path
 from mpviewer.cli.shared import options, output
 from mpviewer.cli.shared.output import per_cent
 from mpviewer.errors import describe, naming
-from mpviewer.evaluation.estimators import Run
+from mpviewer.evaluation.estimators import FitSettings
 from mpviewer.evaluation.inputs import BASELINE, NORMALISATIONS
 from mpviewer.evaluation.methods import METHODS, Choice, UnfitError
 from mpviewer.evaluation.scoring import Score
@@ -68,7 +68,7 @@ def _compare(args: Namespace, model: Model, split: compare.Split) -> int:
         title = f"{choice.method}, {choice.normalisation}"
         try:
             with output.progress_bar(title) as progress:
-                score = split.score(choice, Run(model.file, args.seed, args.effort, progress))
+                score = split.score(choice, FitSettings(model.file, args.seed, args.effort, progress))
         except UnfitError as error:
             output.complain(describe(error, args.library))
             continue

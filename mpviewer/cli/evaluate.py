@@ -22,14 +22,15 @@ def run(args: Namespace) -> int:
     by_class = result.by_class()
     print(f"Model {model.name}, declining above uncertainty {result.max_uncertainty:.2f}", *library.notes, sep="\n")
     output.print_unknowns(result)
-    if unusable := (result.likeliest == INVALID).sum():
+    if unusable := (result.best_match == INVALID).sum():
         print(f"Spectra that are flat or too short, and count as wrong: {unusable}")
     width = max(10, *map(len, by_class)) + 2
     output.print_row("\nclass", width + 1, ["spectra", "precision", "recall", "F1"])
     for name, figures in [*by_class.items(), ("known mean", result.macro())]:
         output.print_row(name, width, [figures.spectra, *map(per_cent, figures[1:])])
-    print(f"\nKnown spectra named rightly: {per_cent(result.material)} (by best match: {per_cent(result.best_match)})")
-    print(f"Unknown spectra declined: {per_cent(result.declined)}")
+    by_best_match = per_cent(result.best_match_accuracy)
+    print(f"\nKnown spectra named rightly: {per_cent(result.known_accuracy)} (by best match: {by_best_match})")
+    print(f"Unknown spectra declined: {per_cent(result.unknown_accuracy)}")
     print(f"Other spectra given a plastic's name: {per_cent(result.false_plastic)}")
     if args.out:
         workflows.evaluate.write_evaluation(args.out, model.name, library, result)

@@ -31,7 +31,7 @@ FEWEST_STEPS = 300  # a library of a few dozen spectra has only a step or two in
 
 
 @dataclass(frozen=True)
-class Run:
+class FitSettings:
     """The settings of one fit."""
 
     model: ModelFile
@@ -91,7 +91,7 @@ def transformer_for(model: ModelFile, classes: tuple[str, ...], pretrained: bool
 class Transformer:
     """mpviewer's transformer, trained in the model's loop on the spectra as they are, with no simulation."""
 
-    run: Run
+    run: FitSettings
     pretrained: bool
     epochs: int
     rate: float
@@ -113,7 +113,7 @@ class Transformer:
 class PaperNetwork:
     """Trained as the papers do: Adam at a constant rate."""
 
-    run: Run
+    run: FitSettings
     build: Callable[[int, int], nn.Module]  # from the numbers of bands and classes
     epochs: int
     rate: float = 1e-3
@@ -139,7 +139,7 @@ class PaperNetwork:
 class Perceptron:
     """The normalisation paper's MLP, an epoch at a time so that it can be cancelled."""
 
-    run: Run
+    run: FitSettings
     epochs: int = 500
 
     def fit(self, rows: np.ndarray, label: np.ndarray) -> Self:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from mpviewer.evaluation.estimators import Run
+from mpviewer.evaluation.estimators import FitSettings
 from mpviewer.evaluation.inputs import Coverage
 from mpviewer.evaluation.methods import Choice, fit_method
 from mpviewer.evaluation.scoring import Score
@@ -28,7 +28,7 @@ def specimens(library: Library) -> np.ndarray:
     return connected_components(coo_array(links, shape=(len(rows), len(rows))), directed=False)[1]
 
 
-def deal(material: np.ndarray, specimen: np.ndarray, folds: int, seed: int) -> np.ndarray:
+def assign_folds(material: np.ndarray, specimen: np.ndarray, folds: int, seed: int) -> np.ndarray:
     """(n,) folds, stratified and grouped: the largest specimen goes first, to the fold with least of its classes.
 
     So two specimens of a class never share a fold while another has none, which StratifiedGroupKFold does not promise.
@@ -50,25 +50,25 @@ def learnable(library: Library) -> np.ndarray:
 
 
 def scored_folds(library: Library, specimen: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """(n,) folds as `deal` gives, but NEVER_SCORED for a class's only specimen: left out, it could not be named."""
+    """(n,) folds by `assign_folds`, but NEVER_SCORED for a class's only specimen, which could not be named."""
     usable = learnable(library)
-    fold = deal(library.material, specimen, folds, seed)
+    fold = assign_folds(library.material, specimen, folds, seed)
     for name in np.unique(library.material[usable]):
         if len(np.unique(specimen[usable & (library.material == name)])) == 1:
             fold[np.isin(specimen, specimen[library.material == name])] = NEVER_SCORED
     return fold
 
 
-def held_out(choice: Choice, learned: Library, scored: Library, coverage: Coverage, run: Run) -> Score:
+def held_out(choice: Choice, learned: Library, scored: Library, coverage: Coverage, run: FitSettings) -> Score:
     """The answers for `scored` of a method that was fitted to `learned`."""
     fitted = fit_method(choice, learned[learnable(learned)], coverage, run)
     return Score(tuple(fitted.classes.tolist()), scored.material, *fitted.predict(scored.wavenumber, scored.absorbance))
 
 
-def cross_validate(choice: Choice, library: Library, fold: np.ndarray, coverage: Coverage, run: Run) -> Score:
+def cross_validate(choice: Choice, library: Library, fold: np.ndarray, coverage: Coverage, run: FitSettings) -> Score:
     """The out-of-fold answers for the rows that have a `fold` (n,), in the library's order."""
     folds = np.unique(fold[fold != NEVER_SCORED]).tolist()
-    likeliest = np.empty_like(library.material)
+    best_match = np.empty_like(library.material)
     uncertainty = np.zeros(len(library))
     for done, number in enumerate(folds):
 
@@ -78,7 +78,7 @@ def cross_validate(choice: Choice, library: Library, fold: np.ndarray, coverage:
         rows = fold == number
         fold_run = replace(run, seed=run.seed + number, progress=progress)
         answers = held_out(choice, library[~rows], library[rows], coverage, fold_run)
-        likeliest[rows], uncertainty[rows] = answers.likeliest, answers.uncertainty
+        best_match[rows], uncertainty[rows] = answers.best_match, answers.uncertainty
         progress(1)
     classes = tuple(np.unique(library.material[learnable(library)]).tolist())
-    return Score(classes, library.material, likeliest, uncertainty)[fold != NEVER_SCORED]
+    return Score(classes, library.material, best_match, uncertainty)[fold != NEVER_SCORED]

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from mpviewer.analysis.result import Analysis
 from mpviewer.errors import InputError
-from mpviewer.evaluation.estimators import Run
+from mpviewer.evaluation.estimators import FitSettings
 from mpviewer.evaluation.folds import learnable
 from mpviewer.evaluation.inputs import Coverage, WithoutBaseline
 from mpviewer.evaluation.methods import Choice, fit_rows
@@ -43,7 +43,9 @@ def _sampled_spectra(analysis: Analysis, where: np.ndarray) -> Library:
     return library_of(analysis.map.wavenumber, analysis.map.absorbance(pixels), names, names)
 
 
-def _simulated_rows(materials: Sequence[str], held: Tensor, model: Model, run: Run) -> tuple[np.ndarray, np.ndarray]:
+def _simulated_rows(
+    materials: Sequence[str], held: Tensor, model: Model, run: FitSettings
+) -> tuple[np.ndarray, np.ndarray]:
     """Rows as the model's preprocessing leaves them, and their materials."""
     simulator = simulator_of(model, run.seed)
     count = _rows_of_each(len(materials))
@@ -85,7 +87,7 @@ def simulated_materials(analysis: Analysis, model: Model, every: bool) -> list[s
 
 
 def classify_map(
-    choice: Choice, source: Library | Sequence[str], analysis: Analysis, model: Model, run: Run
+    choice: Choice, source: Library | Sequence[str], analysis: Analysis, model: Model, run: FitSettings
 ) -> tuple[dict[str, Material], np.ndarray]:
     """The classes, which begin with the analysis's new_materials, and each pixel's index into them, (rows, columns).
 
@@ -116,8 +118,8 @@ def classify_map(
     index = pixels.best_match.copy()
 
     def classify(chunk: np.ndarray) -> None:
-        likeliest, _ = fitted.predict(analysis.map.wavenumber, analysis.map.absorbance(chunk))
-        index.ravel()[chunk] = lookup[np.searchsorted(fitted.classes, likeliest)]
+        best_match, _ = fitted.predict(analysis.map.wavenumber, analysis.map.absorbance(chunk))
+        index.ravel()[chunk] = lookup[np.searchsorted(fitted.classes, best_match)]
 
     chunks = analysis.map.chunks(CHUNK, np.flatnonzero(wanted)) if wanted.any() else []
     with closing(in_parallel(classify, chunks)) as results:

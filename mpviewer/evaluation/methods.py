@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 
 from mpviewer.errors import InputError
 from mpviewer.evaluation import networks
-from mpviewer.evaluation.estimators import LibrarySearch, PaperNetwork, Perceptron, PlsDa, Run, Transformer
+from mpviewer.evaluation.estimators import FitSettings, LibrarySearch, PaperNetwork, Perceptron, PlsDa, Transformer
 from mpviewer.evaluation.inputs import BASELINE, Coverage, Normalised, WithoutBaseline
 from mpviewer.library.labelled import Library
 from mpviewer.model.preprocessing import Preprocessing
@@ -34,7 +34,7 @@ class Method:
     """A classifier that can be compared."""
 
     title: str
-    make: Callable[[Run], Any]  # an estimator with `fit`, and `predict_proba` or `decision_function`
+    make: Callable[[FitSettings], Any]  # an estimator with `fit`, and `predict_proba` or `decision_function`
     step: float | None = 8.0  # cm⁻¹ between its bands; None if it needs the model's own preprocessing
 
 
@@ -102,7 +102,7 @@ class Fitted:
         return self.classes[probability.argmax(1)], 1 - probability.max(1).clip(0, 1)
 
 
-def fit_rows(method: str, rows: np.ndarray, material: np.ndarray, prepare: Prepare, run: Run) -> Fitted:
+def fit_rows(method: str, rows: np.ndarray, material: np.ndarray, prepare: Prepare, run: FitSettings) -> Fitted:
     """The method, fitted to rows (n, bands) that are already as `prepare` would make them."""
     classes, label = np.unique(material, return_inverse=True)
     if len(classes) < 2:
@@ -114,7 +114,7 @@ def fit_rows(method: str, rows: np.ndarray, material: np.ndarray, prepare: Prepa
         raise UnfitError(f"{METHODS[method].title} cannot be fitted: {str(error).splitlines()[0]}") from error
 
 
-def fit_method(choice: Choice, library: Library, coverage: Coverage, run: Run) -> Fitted:
+def fit_method(choice: Choice, library: Library, coverage: Coverage, run: FitSettings) -> Fitted:
     """The chosen method, fitted to every row of the library."""
     prepare = choice.preparation(library, coverage, Preprocessing(**run.model.preprocessing))
     return fit_rows(choice.method, prepare(library.wavenumber, library.absorbance), library.material, prepare, run)

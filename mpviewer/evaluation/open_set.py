@@ -1,6 +1,6 @@
 """Other ways to notice a material that is none of the classes, to compare with the model's own `other` output.
 
-Each gives an uncalibrated doubt from 0 to 1. `activations` (n, classes) are the logits of the known classes.
+Each gives an uncalibrated uncertainty from 0 to 1. `activations` (n, classes) are the logits of the known classes.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ REVISED_CLASSES = 3
 EUCLIDEAN_SCALE = 200  # in Bendale and Boult's mixed distance
 
 
-def softmax_doubt(activations: np.ndarray) -> np.ndarray:
+def softmax_uncertainty(activations: np.ndarray) -> np.ndarray:
     """(n,) one minus the maximum softmax probability."""
     return 1 - softmax(activations, 1).max(1)
 
@@ -60,7 +60,7 @@ class OpenMax:
         given_up = activations * outlying * (1 - rank / REVISED_CLASSES).clip(0)
         return np.column_stack([activations - given_up, given_up.sum(1)])
 
-    def doubt(self, activations: np.ndarray) -> np.ndarray:
+    def uncertainty(self, activations: np.ndarray) -> np.ndarray:
         """(n,) one minus the highest probability of a known class, after revision."""
         return 1 - softmax(self.revised(activations), 1)[:, :-1].max(1)
 
@@ -73,7 +73,7 @@ def search_openmax(
     grid = {key: OpenMax.fit(activations, label, key[0], [key[1]] * classes) for key in product(DISTANCES, TAILS)}
 
     def auc(method: OpenMax) -> float:
-        return float(roc_auc_score(unknown, method.doubt(held_out)))
+        return float(roc_auc_score(unknown, method.uncertainty(held_out)))
 
     found = {measure: max((grid[measure, tail] for tail in TAILS), key=auc) for measure in DISTANCES}
     tuned = max(found.values(), key=auc)
@@ -101,6 +101,6 @@ class FeatureDistance:
     def _nearest(self, features: np.ndarray) -> np.ndarray:
         return cdist(features @ self._whitening, self._means).min(1)
 
-    def doubt(self, features: np.ndarray) -> np.ndarray:
+    def uncertainty(self, features: np.ndarray) -> np.ndarray:
         """(n,) the share of training rows that lie nearer to a class than each of `features` (n, d) does."""
         return np.searchsorted(self._training_distances, self._nearest(features)) / len(self._training_distances)

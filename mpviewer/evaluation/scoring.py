@@ -33,13 +33,15 @@ class Score:
 
     classes: tuple[str, ...]  # those that the method knows
     truth: np.ndarray
-    likeliest: np.ndarray
+    best_match: np.ndarray
     uncertainty: np.ndarray
     max_uncertainty: float = 1.0  # above it the method declines
     plastics: Sequence[str] = PLASTICS
 
     def __getitem__(self, rows: np.ndarray) -> "Score":
-        return replace(self, truth=self.truth[rows], likeliest=self.likeliest[rows], uncertainty=self.uncertainty[rows])
+        return replace(
+            self, truth=self.truth[rows], best_match=self.best_match[rows], uncertainty=self.uncertainty[rows]
+        )
 
     @cached_property
     def is_known(self) -> np.ndarray:
@@ -49,8 +51,8 @@ class Score:
     @cached_property
     def predicted(self) -> np.ndarray:
         """(n,) the likeliest class, or "unknown" where the method declines."""
-        declined = declines(self.uncertainty, self.max_uncertainty) & (self.likeliest != INVALID)
-        return np.where(declined, UNKNOWN, self.likeliest)
+        declined = declines(self.uncertainty, self.max_uncertainty) & (self.best_match != INVALID)
+        return np.where(declined, UNKNOWN, self.best_match)
 
     @property
     def expected(self) -> np.ndarray:
@@ -68,18 +70,18 @@ class Score:
         return len(self.truth) - self.known
 
     @property
-    def best_match(self) -> float | None:
+    def best_match_accuracy(self) -> float | None:
         """Closed-set accuracy: the share of known rows whose likeliest class is right."""
-        return _share((self.likeliest == self.truth)[self.is_known])
+        return _share((self.best_match == self.truth)[self.is_known])
 
     @property
-    def material(self) -> float | None:
-        """Known accuracy: the share of known rows that are right and not declined."""
+    def known_accuracy(self) -> float | None:
+        """The share of known rows that are right and not declined."""
         return _share((self.predicted == self.truth)[self.is_known])
 
     @property
-    def declined(self) -> float | None:
-        """Unknown accuracy: the share of unknown rows that are declined."""
+    def unknown_accuracy(self) -> float | None:
+        """The share of unknown rows that are declined."""
         return _share(self.predicted[~self.is_known] == UNKNOWN)
 
     @property
@@ -90,7 +92,7 @@ class Score:
     @property
     def recall(self) -> dict[str, tuple[int, int]]:
         """Right and all rows of each class, by the likeliest class."""
-        answers = {name: self.likeliest[self.truth == name] for name in self.classes if name in self.truth}
+        answers = {name: self.best_match[self.truth == name] for name in self.classes if name in self.truth}
         return {name: (int((rows == name).sum()), len(rows)) for name, rows in answers.items()}
 
     @property
@@ -99,7 +101,7 @@ class Score:
         return _share(np.array([hits / rows for hits, rows in self.recall.values()]))
 
     @property
-    def separation(self) -> float | None:
+    def unknown_auc(self) -> float | None:
         """The chance that an unknown row is more uncertain than a known one: the area under the ROC curve."""
         return float(roc_auc_score(~self.is_known, self.uncertainty)) if self.known and self.unknown else None
 
@@ -132,7 +134,7 @@ class Score:
     def by_limit(self, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At each limit of uncertainty, known and unknown accuracy; NaN where there is no row of that kind."""
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # the mean of no rows
-            return accuracy_by_limit(self.uncertainty, self.likeliest == self.truth, self.is_known, limits)
+            return accuracy_by_limit(self.uncertainty, self.best_match == self.truth, self.is_known, limits)
 
 
 def score(prediction: Prediction, truth: np.ndarray, plastics: Sequence[str] = PLASTICS) -> Score:

@@ -9,7 +9,7 @@ import numpy as np
 from mpviewer.analysis.result import Analysis
 from mpviewer.errors import InputError, naming
 from mpviewer.evaluation import folds
-from mpviewer.evaluation.estimators import Run
+from mpviewer.evaluation.estimators import FitSettings
 from mpviewer.evaluation.inputs import Coverage
 from mpviewer.evaluation.maps import classify_map, simulated_materials
 from mpviewer.evaluation.methods import METHODS, Choice
@@ -35,7 +35,7 @@ class Split:
     coverage: Coverage
     remarks: tuple[str, ...]
 
-    def score(self, choice: Choice, run: Run) -> Score:
+    def score(self, choice: Choice, run: FitSettings) -> Score:
         """The method's answers for spectra that it did not learn from."""
         with single_threaded():
             if self.test:
@@ -46,24 +46,24 @@ class Split:
         """No method declines here, so all but the last figure are of the known spectra alone."""
         known = score[score.is_known]
         fold = self.fold[self.fold != folds.NEVER_SCORED][score.is_known]
-        by_fold = np.array([known[fold == number].best_match for number in np.unique(fold)])
+        by_fold = np.array([known[fold == number].best_match_accuracy for number in np.unique(fold)])
         macro = known.macro()
         return {
             "known_spectra": score.known,
             "unknown_spectra": score.unknown,
-            "accuracy": known.best_match,
+            "accuracy": known.best_match_accuracy,
             "accuracy_sd": by_fold.std(ddof=1) if len(by_fold) > 1 else None,
             "precision": macro.precision,
             "recall": macro.recall,
             "f1": macro.f1,
-            "unknown_auc": score.separation,
+            "unknown_auc": score.unknown_auc,
         }
 
     def write(self, folder: Path, scores: Mapping[tuple[str, str], Score]) -> None:
         """The tables and plots of some scores, by method and normalisation."""
         bars: dict[str, dict[str, float]] = {}
         for (method, normalisation), score in scores.items():
-            bars.setdefault(METHODS[method].title, {})[normalisation] = score.best_match or 0
+            bars.setdefault(METHODS[method].title, {})[normalisation] = score.best_match_accuracy or 0
         plot_bars(folder / "methods.png", "Accuracy on spectra that were not learned from", bars)
         scored = self.test or self.library[self.fold != folds.NEVER_SCORED]
         write_scores(folder, self.library, scored, scores, [self.summary(score) for score in scores.values()])
@@ -115,7 +115,7 @@ def on_map_from_simulation(
 ) -> SecondOpinion:
     """Another method's class for each pixel, learned from simulated spectra of the materials found, or of all."""
     materials = simulated_materials(analysis, model, every_material)
-    answer = classify_map(choice, materials, analysis, model, Run(model.file, progress=progress))
+    answer = classify_map(choice, materials, analysis, model, FitSettings(model.file, progress=progress))
     learned_from = f"simulated spectra of {'every material' if every_material else 'the materials found'}"
     return SecondOpinion(METHODS[choice.method].title, learned_from, analysis, *answer)
 
@@ -126,7 +126,7 @@ def on_map_from_library(
     """Another method's class for each pixel, learned from the labelled spectra in `path`."""
     library = read_library(path, unit).named(model.materials, grades=True)
     with naming(path):
-        answer = classify_map(choice, library, analysis, model, Run(model.file, progress=progress))
+        answer = classify_map(choice, library, analysis, model, FitSettings(model.file, progress=progress))
     return SecondOpinion(
         METHODS[choice.method].title, f"{path.name} ({choice.normalisation})", analysis, *answer, library.notes
     )

@@ -30,8 +30,8 @@ def evaluate(
 def main_figures(result: Score) -> list[str]:
     """Such as "92.0% of known spectra named rightly", for each kind of spectrum that there is."""
     shares = {
-        "known spectra named rightly": result.material,
-        "unknown spectra declined": result.declined,
+        "known spectra named rightly": result.known_accuracy,
+        "unknown spectra declined": result.unknown_accuracy,
         "other spectra given a plastic's name": result.false_plastic,
     }
     return [f"{share:.1%} of {what}" for what, share in shares.items() if share is not None]
@@ -61,13 +61,13 @@ def write_evaluation(folder: Path, model_name: str, library: Library, result: Sc
         "known_spectra": result.known,
         "unknown_spectra": result.unknown,
         "max_uncertainty": result.max_uncertainty,
-        "accuracy": result.material,
-        "best_match_accuracy": result.best_match,
+        "accuracy": result.known_accuracy,
+        "best_match_accuracy": result.best_match_accuracy,
         "precision": macro.precision,
         "recall": macro.recall,
         "f1": macro.f1,
-        "unknown_accuracy": result.declined,
-        "unknown_auc": result.separation,
+        "unknown_accuracy": result.unknown_accuracy,
+        "unknown_auc": result.unknown_auc,
         "false_plastic": result.false_plastic,
     }
     bars = {name: {"precision": s.precision, "recall": s.recall, "F1": s.f1} for name, s in result.by_class().items()}

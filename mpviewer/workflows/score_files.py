@@ -32,7 +32,7 @@ def _class_rows(score: Score) -> list[list[object]]:
 
 def _answer_rows(score: Score, specimen: np.ndarray) -> Iterable[Iterable[object]]:
     uncertainty = score.uncertainty.astype(float).round(4)
-    return zip(specimen, score.truth, score.predicted, score.likeliest, uncertainty, strict=True)
+    return zip(specimen, score.truth, score.predicted, score.best_match, uncertainty, strict=True)
 
 
 def _confusion_rows(truth: list[str], predicted: list[str], counts: np.ndarray, columns: list[str]) -> list[list]:

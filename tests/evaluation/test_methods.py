@@ -8,7 +8,7 @@ from helpers import map_of
 import mpviewer
 from mpviewer.errors import CancelledError, InputError
 from mpviewer.evaluation import folds
-from mpviewer.evaluation.estimators import Run, transformer_for
+from mpviewer.evaluation.estimators import FitSettings, transformer_for
 from mpviewer.evaluation.inputs import Coverage, Normalised, diversity
 from mpviewer.evaluation.maps import classify_map, simulated_materials
 from mpviewer.evaluation.methods import METHODS, Choice, fit_method
@@ -46,11 +46,11 @@ def one_thread():
 @pytest.mark.parametrize("classes", ["CA", "CAB"])
 def test_every_method_learns_plain_classes_and_reads_another_axis(model, method, classes):
     learned, scored = banded(classes * 12), banded(classes * 4, seed=1)
-    run = Run(model.file, effort=0.6 if method.startswith("cnn") else 0.15)
+    run = FitSettings(model.file, effort=0.6 if method.startswith("cnn") else 0.15)
     fitted = fit_method(Choice(method), learned, Coverage.of([learned]), run)
-    predicted, doubt = fitted.predict(AXIS[::2], scored.absorbance[:, ::2])
+    predicted, uncertainty = fitted.predict(AXIS[::2], scored.absorbance[:, ::2])
     assert predicted.tolist() == scored.material.tolist()
-    assert ((doubt >= 0) & (doubt <= 1)).all()
+    assert ((uncertainty >= 0) & (uncertainty <= 1)).all()
 
 
 @pytest.mark.parametrize("method", ["transformer", "cnn-1", "mlp"])
@@ -61,7 +61,7 @@ def test_a_long_fit_can_be_cancelled(model, method):
 
     library = banded("AB" * 8)
     with pytest.raises(CancelledError):
-        fit_method(Choice(method), library, Coverage.of([library]), Run(model.file, progress=progress))
+        fit_method(Choice(method), library, Coverage.of([library]), FitSettings(model.file, progress=progress))
 
 
 def test_the_pretrained_transformer_keeps_the_outputs_that_the_model_has(model):
@@ -97,9 +97,9 @@ def test_an_instruments_mark_is_a_gap_and_no_band(mark):
 def test_no_method_can_tell_classes_by_where_their_spectra_end(model):
     library = replace(banded("A" * 60), material=np.array(["short", "long"] * 30))
     library.absorbance[::2, AXIS > 1700] = np.nan
-    fold = folds.deal(library.material, np.arange(60), 3, 0)
-    score = folds.cross_validate(Choice("logistic"), library, fold, Coverage.of([library]), Run(model.file))
-    assert score.best_match < 0.7
+    fold = folds.assign_folds(library.material, np.arange(60), 3, 0)
+    score = folds.cross_validate(Choice("logistic"), library, fold, Coverage.of([library]), FitSettings(model.file))
+    assert score.best_match_accuracy < 0.7
     library.absorbance[1::2, AXIS < 1300] = np.nan
     with pytest.raises(InputError, match="range in common"):
         Coverage.of([library])
@@ -135,25 +135,29 @@ def test_labels_that_only_a_specimen_explains_are_learned_only_when_it_is_split(
     library = library_of(AXIS, spectra, np.array(["A", "B"])[specimen % 2], specimen)
     together, split = (
         folds.cross_validate(
-            Choice("search"), library, folds.deal(library.material, each, 4, 0), Coverage.of([library]), Run(model.file)
+            Choice("search"),
+            library,
+            folds.assign_folds(library.material, each, 4, 0),
+            Coverage.of([library]),
+            FitSettings(model.file),
         )
         for each in (folds.specimens(library), np.arange(160))
     )
     assert split.truth.tolist() == library.material.tolist()
-    assert together.best_match < 0.7 < 0.95 < split.best_match
+    assert together.best_match_accuracy < 0.7 < 0.95 < split.best_match_accuracy
 
 
 def test_suspect_rows_and_other_materials_are_scored_but_not_learned(model):
     library = banded("AB" * 8 + "CCCC")
     library = replace(library, material=np.array([*"AB" * 8, "other", "other", "A", "A"]), suspect=np.arange(20) > 17)
     library.absorbance[18:] += 0.5 * banded("BB").absorbance
-    score = folds.held_out(Choice("search"), library, library, Coverage.of([library]), Run(model.file))
-    assert (score.classes, score.unknown, score.likeliest[18:].tolist()) == (("A", "B"), 2, ["B", "B"])
+    score = folds.held_out(Choice("search"), library, library, Coverage.of([library]), FitSettings(model.file))
+    assert (score.classes, score.unknown, score.best_match[18:].tolist()) == (("A", "B"), 2, ["B", "B"])
 
 
 def test_pls_da_classifies_a_map_without_a_library(analysis, model):
     materials = simulated_materials(analysis, model, every=False)
-    names, index = classify_map(Choice("pls-da", "baseline"), materials, analysis, model, Run(model.file))
+    names, index = classify_map(Choice("pls-da", "baseline"), materials, analysis, model, FitSettings(model.file))
     assert materials == ["PE", "PP"]
     assert [list(names)[index[at]] for at in ((7, 10), (21, 38), (25, 5))] == ["PE", "PP", "filter"]
     assert (index == analysis.pixel_class).mean() > 0.97
@@ -163,7 +167,7 @@ def test_a_library_brings_its_own_classes_to_the_map_and_each_is_a_disagreement(
     spectra = np.concatenate([cube[6:9, 9:12], cube[20:23, 37:40]]).reshape(18, -1)
     library = library_of(analysis.map.wavenumber, spectra, ["PE"] * 9 + ["My $x^$ blend"] * 9)
     opinion = SecondOpinion(
-        "SVM", "mine", analysis, *classify_map(Choice("svm"), library, analysis, model, Run(model.file))
+        "SVM", "mine", analysis, *classify_map(Choice("svm"), library, analysis, model, FitSettings(model.file))
     )
     material, _, _ = opinion.differences
     assert list(opinion.materials)[opinion.pixel_class[21, 38]] == "My $x^$ blend"
@@ -180,6 +184,6 @@ def test_the_noise_of_a_bare_mirror_gets_no_name(model, cube, tmp_path, particle
     values = np.random.default_rng(0).normal(0.05, 0.002, cube.shape).astype(np.float32)
     values[6:9, 9:12] += particle * cube[6:9, 9:12]
     analysis = mpviewer.analyse(map_of(tmp_path / "mirror.map", values), model)
-    names, index = classify_map(Choice("pls-da", "baseline"), ["PE", "PP"], analysis, model, Run(model.file))
+    names, index = classify_map(Choice("pls-da", "baseline"), ["PE", "PP"], analysis, model, FitSettings(model.file))
     predicted = np.array(list(names))[index]
     assert predicted[predicted != "filter"].tolist() == ["PE"] * 9 * particle

@@ -17,9 +17,14 @@ SCORE = Score(("PE", "PP", "plant"), *map(np.array, zip(*ROWS, strict=True)), ma
 
 def test_shares_are_those_worked_out_by_hand():
     assert (SCORE.known, SCORE.unknown) == (5, 2)
-    assert (SCORE.best_match, SCORE.material, SCORE.declined, SCORE.false_plastic) == (3 / 5, 2 / 5, 1 / 2, 1 / 2)
+    assert (SCORE.best_match_accuracy, SCORE.known_accuracy, SCORE.unknown_accuracy, SCORE.false_plastic) == (
+        3 / 5,
+        2 / 5,
+        1 / 2,
+        1 / 2,
+    )
     assert SCORE.mean_recall == pytest.approx((2 / 3 + 1 / 2) / 2)
-    assert SCORE.separation == pytest.approx(7 / 10)
+    assert SCORE.unknown_auc == pytest.approx(7 / 10)
 
 
 def test_an_unknown_material_that_gets_a_name_costs_that_class_precision():
@@ -44,5 +49,5 @@ def test_a_looser_limit_trades_unknown_for_known_accuracy():
 
 def test_a_kind_of_row_that_is_absent_has_no_figure():
     known, unknown = SCORE[SCORE.is_known], SCORE[~SCORE.is_known]
-    assert (known.declined, known.separation, unknown.material) == (None, None, None)
+    assert (known.unknown_accuracy, known.unknown_auc, unknown.known_accuracy) == (None, None, None)
     assert np.isnan([*known.by_limit(np.array([0.5]))[1], unknown.macro().f1]).all()

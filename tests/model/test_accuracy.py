@@ -45,8 +45,8 @@ def held_out(templates):
 @pytest.mark.parametrize("name", FLOORS)
 def test_other_labs_spectra_are_named(model, data, name):
     result = scored(model, data, name)
-    assert result.best_match >= FLOORS[name][0]
-    assert result.material >= FLOORS[name][1]
+    assert result.best_match_accuracy >= FLOORS[name][0]
+    assert result.known_accuracy >= FLOORS[name][1]
 
 
 def test_no_polymer_of_the_noisy_set_is_sacrificed(model, data):
@@ -56,7 +56,7 @@ def test_no_polymer_of_the_noisy_set_is_sacrificed(model, data):
 def test_unknown_polymers_are_declined_though_a_coating_resin_may_be_paint(model, data):
     result = scored(model, data, "unknown_polymers")
     assert np.isin(result.predicted, ["unknown", "paint"]).sum() >= 11
-    assert result.declined >= 10 / 12
+    assert result.unknown_accuracy >= 10 / 12
 
 
 @pytest.mark.parametrize("name", ["ecostress_leaves", "usgs_organics"])

@@ -63,7 +63,10 @@ def test_a_short_run_learns_repeats_itself_and_needs_no_scored_label(data, tmp_p
     assert not np.array_equal(before.weights["head.weight"], after.weights["head.weight"])
     np.testing.assert_array_equal(after.weights["head.weight"], again.weights["head.weight"])
     library = read_set(data / "evaluate/flopp.npz")
-    assert score(Model(after, "cpu").predict(library.wavenumber, library.absorbance), library.material).best_match > 0.6
+    assert (
+        score(Model(after, "cpu").predict(library.wavenumber, library.absorbance), library.material).best_match_accuracy
+        > 0.6
+    )
 
 
 def clusters(rng, count):
@@ -75,12 +78,12 @@ def test_openmax_and_feature_distance_doubt_an_outlier_that_softmax_trusts():
     rng = np.random.default_rng(0)
     (activations, label), (known, _) = clusters(rng, 900), clusters(rng, 100)
     strange = np.array([14.0, -9, 5]) + rng.normal(0, 0.5, (100, 3))
-    assert open_set.softmax_doubt(strange).max() < 0.01
+    assert open_set.softmax_uncertainty(strange).max() < 0.01
     methods = open_set.search_openmax(activations, label, np.r_[known, strange], np.arange(200) >= 100)
     assert list(methods) == ["cosine", "euclidean", "mixed", "per class"]
     for method in methods.values():
-        assert np.median(method.doubt(known)) < 0.1 < 0.9 < method.doubt(strange).min()
-    assert open_set.FeatureDistance(activations, label).doubt(strange).min() == 1
+        assert np.median(method.uncertainty(known)) < 0.1 < 0.9 < method.uncertainty(strange).min()
+    assert open_set.FeatureDistance(activations, label).uncertainty(strange).min() == 1
 
 
 def test_the_three_distances_equal_values_worked_out_by_hand():

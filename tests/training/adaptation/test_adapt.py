@@ -151,7 +151,7 @@ def test_another_labs_spectra_gain_and_unknowns_among_them_stay_unknown(model, d
     both = joined([brandt, unknown])
     adapted = adapt.adapt_to(model, target_of_spectra(model, both.wavenumber, both.absorbance)).model
     scored = score(adapted.predict(brandt.wavenumber, brandt.absorbance), brandt.material)
-    assert scored.best_match >= 0.96
+    assert scored.best_match_accuracy >= 0.96
     assert scored.mean_recall >= 0.95
     before, after = (each.predict(unknown.wavenumber, unknown.absorbance).material for each in (model, adapted))
     coating_resin = before == "paint"
