@@ -11,7 +11,7 @@ from scipy import ndimage
 from mpviewer.analysis.filter.background import shapes_of
 from mpviewer.analysis.parameters import Parameters
 from mpviewer.analysis.particles.mixture import Mixtures
-from mpviewer.analysis.particles.regions import Box, commonest_by_region, highest_near, widened
+from mpviewer.analysis.particles.regions import Box, commonest_by_region, highest_near, lowest_near, widened
 from mpviewer.analysis.particles.stacks import Picked, Spectra, of_like_size, quantiles, windows
 from mpviewer.analysis.survey import Survey
 from mpviewer.materials import FILTER, UNKNOWN
@@ -103,6 +103,16 @@ class Unmixing:
         likeness = mixtures.likeness(self._spectra(index, picked).values)
         return picked.spread(likeness > self._parameters.holding_correlation, among.shape)
 
+    def _darker(self, index: np.ndarray, region: np.ndarray, mixtures: Mixtures) -> np.ndarray:
+        """Flags of inner pixels with less light than a dark particle's whole ones, which no mixture could give.
+
+        Such a core is saturated or noisy, so the discriminant may take it for anything.
+        """
+        dimming = mixtures.added.mean(2, keepdims=True)
+        whole = mixtures.beside.mean(2, keepdims=True) + dimming
+        dark = dimming > self._parameters.edge_step_absorbance
+        return dark & (self._survey.level.take(index) > whole) & lowest_near(region, self._survey.blur_px)
+
     def _gained(self, index: np.ndarray, covered: np.ndarray, holds: np.ndarray, own: Spectra) -> np.ndarray:
         """Flags of those `covered` pixels beyond the seeds that are more of the particle."""
         if not covered.any():
@@ -134,6 +144,7 @@ class Unmixing:
         covered = free & (coverage >= parameters.covered_share)
         holds = self._holding(index, doubtful | covered, mixtures)
         coverage[doubtful & ~holds] = 0  # it may be debris that is misread
+        coverage[self._darker(index, region, mixtures)] = 1
         gained = self._gained(index, covered, holds, own)
 
         edgeless = around.used.sum(1) < parameters.fewest_seed_px
