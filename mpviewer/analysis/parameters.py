@@ -48,6 +48,7 @@ class Parameters:
     spectrum_error_share: float = 0.2  # of a particle's contrast: how far its rim may differ from a clean mixture
     holding_correlation: float = 0.75  # with the particle, of what an unnamed pixel adds to the surroundings
     edge_thickness_share: float = 0.3  # of a tapering particle's thickness, at its very edge
+    taper_misfit_share: float = 0.12  # by which a blunt edge must fit a rim worse, for the edge to taper in full
 
     # Edges
     covered_share: float = 0.5  # of a pixel; this keeps the area without bias

@@ -4,8 +4,10 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+import mpviewer
 from mpviewer.cli.main import main
 
 STANDARDS = {"named": 0.95, "interior": 0.95, "ground": 0.99}, {"extra": 2, "area_error": 0.1}
@@ -28,3 +30,19 @@ def test_a_full_size_composed_map_meets_its_targets(data, tmp_path, scene, seed,
     scores = json.loads(tool("score_map.py", "a.truth.npz", "a"))
     assert all(scores[name] >= value for name, value in least.items()), scores
     assert all(scores[name] <= value for name, value in most.items()), scores
+
+
+@pytest.mark.parametrize(("scene", "seed"), [("pe-only", 3), ("mirror", 0)])
+def test_no_small_particle_swells_and_no_dark_one_is_hollowed_out(data, tmp_path, model, scene, seed):
+    compose = [sys.executable, "-B", data.parent / "tools/compose_map.py", "a.map", "--scene", scene]
+    subprocess.run([*compose, "--seed", str(seed)], cwd=tmp_path, check=True)
+    found = mpviewer.analyse(mpviewer.open_map(tmp_path / "a.map"), model).particle_id
+    (tmp_path / "a.map").unlink()
+    with np.load(tmp_path / "a.truth.npz") as truth:
+        true = truth["particle"]
+    ratios = []
+    for number in np.unique(true[true > 0]):
+        partner = np.bincount(found[true == number]).argmax()
+        ratios.append((found == partner).sum() / (true == number).sum())
+    assert min(ratios) > 0.6
+    assert max(ratios) < 1.8

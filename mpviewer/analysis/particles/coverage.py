@@ -3,6 +3,7 @@
 Seeds of like size are unmixed together. Pictures are then stacks of (seeds, rows, columns), a window around each.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,7 @@ GROWING_ROUNDS = 4
 MOST_SPECTRA = 128  # of the particle, and of its surroundings
 WHOLE_QUANTILE = 0.7  # the network is sure of many pixels that a small particle only partly covers
 NOISE_SLACK = 1.5  # the pixels that made a mean lie closer to it than others do
+OWN_RIM_WEIGHT = 1 / 3  # beside that of the map's median rim
 FAINTEST_SHARE = 0.05  # less is no different from the surroundings
 
 
@@ -47,8 +49,9 @@ class Unmixed:
     number: int
     index: np.ndarray  # flat, in the map
     region: np.ndarray  # flags of the pixels that it had
-    gained: np.ndarray  # flags of further ones that hold the particle, whether or not they touch it
-    coverage: np.ndarray
+    holding: np.ndarray  # flags of further ones that may be more of the particle, whether or not they touch it
+    coverage: np.ndarray  # (2, rows, columns) if its edge is blunt, and if it tapers
+    taper_evidence: float  # the logarithm of how much worse its rim fits a blunt edge; NaN if it has no rim
 
 
 class Unmixing:
@@ -66,6 +69,7 @@ class Unmixing:
         # Pixels of a seed that are not sure to be plastic, and match something other than its polymer.
         polymer = commonest_by_region(seed, survey.polymer, self._sure)
         self._doubtful = (seed > 0) & ~self._sure & (pixels.best_match != polymer[seed])
+        self._evidence: dict[int, float] = {}  # of tapering, by seed
         self.coverage = np.zeros(seed.shape, np.float32)
         self.owner = seed.astype(np.int32)
 
@@ -79,21 +83,23 @@ class Unmixing:
         foreign = ~_alike(around.values, own, self._parameters) | self._no_plastic.take(index.take(picked.place))
         return Spectra(around.values, around.used & foreign)
 
-    def _coverage(self, index: np.ndarray, near: np.ndarray, mixtures: Mixtures) -> np.ndarray:
-        """The covered share of the `near` pixels, for a blunt or a tapering edge, as each rim fits best."""
+    def _coverage(self, index: np.ndarray, near: np.ndarray, mixtures: Mixtures) -> tuple[np.ndarray, np.ndarray]:
+        """The covered share of the `near` pixels (2, seeds, rows, columns), and the evidence, as `Unmixed` has them."""
         picked = Picked.of(near)
         pixels = index.take(picked.place)
         score = self._survey.binned.projected(pixels, mixtures.weights)
-        shares = mixtures.shares(score, 1)
+        blunt = tapering = mixtures.shares(score, 1)
+        evidence = np.full(len(score), np.nan)
         if self._survey.blur_px == 1:  # where diffraction makes the rim, light mixes as at a blunt edge
             thickness = self._parameters.edge_thickness_share
             tapering = mixtures.shares(score, thickness)
-            partial = Picked.of((np.abs(shares - 0.5) < 0.4) & picked.used, MOST_SPECTRA // 4)
+            partial = Picked.of((np.abs(blunt - 0.5) < 0.4) & picked.used, MOST_SPECTRA // 4)
             rim = self._spectra(pixels, partial)
-            blunt_misfit = mixtures.misfits(rim, shares.take(partial.place), 1)
-            tapers = mixtures.misfits(rim, tapering.take(partial.place), thickness) < blunt_misfit
-            shares[tapers] = tapering[tapers]
-        return picked.spread(shares, near.shape)
+            blunt_misfit = mixtures.misfits(rim, blunt.take(partial.place), 1)
+            tapering_misfit = mixtures.misfits(rim, tapering.take(partial.place), thickness)
+            fitted = (blunt_misfit > 0) & (tapering_misfit > 0)
+            evidence[fitted] = np.log(blunt_misfit[fitted] / tapering_misfit[fitted])
+        return np.stack([picked.spread(shares, near.shape) for shares in (blunt, tapering)]), evidence
 
     def _holding(self, index: np.ndarray, among: np.ndarray, mixtures: Mixtures) -> np.ndarray:
         """Flags of those flagged pixels that hold the particle's bands."""
@@ -113,7 +119,7 @@ class Unmixing:
         dark = dimming > self._parameters.edge_step_absorbance
         return dark & (self._survey.level.take(index) > whole) & lowest_near(region, self._survey.blur_px)
 
-    def _gained(self, index: np.ndarray, covered: np.ndarray, holds: np.ndarray, own: Spectra) -> np.ndarray:
+    def _more_of_it(self, index: np.ndarray, covered: np.ndarray, holds: np.ndarray, own: Spectra) -> np.ndarray:
         """Flags of those `covered` pixels beyond the seeds that are more of the particle."""
         if not covered.any():
             return covered
@@ -140,28 +146,42 @@ class Unmixing:
         score = Mixtures.of(own, around, parameters).scores(own.values)
         inside = own.only(score >= quantiles(score, own.used, WHOLE_QUANTILE))  # the pixels that it covers whole
         mixtures = Mixtures.of(inside, around, parameters)
-        coverage = self._coverage(index, near, mixtures)
-        covered = free & (coverage >= parameters.covered_share)
+        coverage, evidence = self._coverage(index, near, mixtures)
+        covered = free & (coverage.max(0) >= parameters.covered_share)
         holds = self._holding(index, doubtful | covered, mixtures)
-        coverage[doubtful & ~holds] = 0  # it may be debris that is misread
-        coverage[self._darker(index, region, mixtures)] = 1
-        gained = self._gained(index, covered, holds, own)
+        coverage[:, doubtful & ~holds] = 0  # it may be debris that is misread
+        coverage[:, self._darker(index, region, mixtures)] = 1
+        holding = self._more_of_it(index, covered, holds, own)
 
         edgeless = around.used.sum(1) < parameters.fewest_seed_px
-        coverage[edgeless] = 1
-        gained[edgeless] = free[edgeless] & self._survey.unexplained.take(index[edgeless])
-        coverage[coverage < FAINTEST_SHARE] = 0
-        return [Unmixed(*each) for each in zip(boxes, index, region, gained, coverage, strict=True)]
+        coverage[:, edgeless] = 1
+        evidence[edgeless] = np.nan
+        holding[edgeless] = free[edgeless] & self._survey.unexplained.take(index[edgeless])
+        rows = zip(boxes, index, region, holding, coverage.swapaxes(0, 1), evidence.tolist(), strict=True)
+        return [Unmixed(*row) for row in rows]
 
-    def _grow(self, seed: Unmixed) -> bool:
-        """Gives it what it has gained, unless another has taken that. Returns whether it reaches much further now."""
+    def _taper(self, seed: Unmixed, usual_evidence: float) -> float:
+        """From 0 for a blunt edge to 1 for a tapering one.
+
+        One rim says little. But thinning shows only where light passes through, which a map's particles have in common.
+        """
+        own = usual_evidence if np.isnan(seed.taper_evidence) else seed.taper_evidence
+        evidence = usual_evidence + OWN_RIM_WEIGHT * (own - usual_evidence)
+        return min(max(evidence / math.log1p(self._parameters.taper_misfit_share), 0), 1)
+
+    def _grow(self, seed: Unmixed, taper: float) -> bool:
+        """Gives it the pixels that it covers, unless another has them. Returns whether it reaches much further now."""
+        blunt, tapering = seed.coverage
+        coverage = blunt + taper * (tapering - blunt)
+        coverage[coverage < FAINTEST_SHARE] = 0
+        gained = seed.holding & (coverage >= self._parameters.covered_share)
         grown = seed.region
         further = False
-        if seed.gained.any():
-            grown = ndimage.binary_propagation(grown, mask=grown | (seed.gained & (self.owner.take(seed.index) == 0)))
+        if gained.any():
+            grown = ndimage.binary_propagation(grown, mask=grown | (gained & (self.owner.take(seed.index) == 0)))
             further = bool((grown & ~highest_near(seed.region)).any())
             self.owner.put(seed.index[grown], seed.number)
-        self.coverage.put(seed.index[grown], seed.coverage[grown])
+        self.coverage.put(seed.index[grown], coverage[grown])
         return further
 
     def round(self, boxes: dict[int, Box]) -> list[int]:
@@ -171,7 +191,10 @@ class Unmixing:
         """
         batches = [{number: boxes[number] for number in batch} for batch in of_like_size(boxes)]
         seeds = [seed for batch in in_parallel(self._unmixed, batches) for seed in batch]
-        return [seed.number for seed in sorted(seeds, key=lambda seed: seed.number) if self._grow(seed)]
+        seeds.sort(key=lambda seed: seed.number)
+        self._evidence |= {seed.number: seed.taper_evidence for seed in seeds if not np.isnan(seed.taper_evidence)}
+        usual = float(np.median(list(self._evidence.values()) or [0]))
+        return [seed.number for seed in seeds if self._grow(seed, self._taper(seed, usual))]
 
 
 def unmix(survey: Survey, seed: np.ndarray) -> Unmixing:
