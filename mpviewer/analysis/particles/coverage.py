@@ -44,14 +44,24 @@ def _alike(spectra: np.ndarray, own: Spectra, parameters: Parameters) -> np.ndar
 
 @dataclass(frozen=True, eq=False)
 class Unmixed:
-    """One seed after one round, as pictures of its window."""
+    """One seed after one round: the n pixels that it had, or that may be more of the particle."""
 
     number: int
-    index: np.ndarray  # flat, in the map
-    region: np.ndarray  # flags of the pixels that it had
-    holding: np.ndarray  # flags of further ones that may be more of the particle, whether or not they touch it
-    coverage: np.ndarray  # (2, rows, columns) if its edge is blunt, and if it tapers
+    pixels: np.ndarray  # (n,) flat indices
+    had: np.ndarray  # (n,) flags; the others need not touch these
+    coverage: np.ndarray  # (2, n) if its edge is blunt, and if it tapers
     taper_evidence: float  # the logarithm of how much worse its rim fits a blunt edge; NaN if it has no rim
+
+
+def _reached(seed: Unmixed, gained: np.ndarray, width: int) -> tuple[np.ndarray, bool]:
+    """(n,) flags of its pixels and the `gained` ones that join them; and whether any lies over a pixel further out."""
+    rows, columns = np.divmod(seed.pixels, width)
+    place = rows - rows.min(), columns - columns.min()
+    had, passable = np.zeros((2, place[0].max() + 1, place[1].max() + 1), bool)
+    had[place] = seed.had
+    passable[place] = seed.had | gained
+    grown = ndimage.binary_propagation(had, mask=passable)
+    return grown[place], bool((grown & ~highest_near(had)).any())
 
 
 class Unmixing:
@@ -84,7 +94,7 @@ class Unmixing:
         return Spectra(around.values, around.used & foreign)
 
     def _coverage(self, index: np.ndarray, near: np.ndarray, mixtures: Mixtures) -> tuple[np.ndarray, np.ndarray]:
-        """The covered share of the `near` pixels (2, seeds, rows, columns), and the evidence, as `Unmixed` has them."""
+        """The covered share of the `near` pixels (2, seeds, rows, columns) and the evidence; see `Unmixed`."""
         picked = Picked.of(near)
         pixels = index.take(picked.place)
         score = self._survey.binned.projected(pixels, mixtures.weights)
@@ -157,8 +167,11 @@ class Unmixing:
         coverage[:, edgeless] = 1
         evidence[edgeless] = np.nan
         holding[edgeless] = free[edgeless] & self._survey.unexplained.take(index[edgeless])
-        rows = zip(boxes, index, region, holding, coverage.swapaxes(0, 1), evidence.tolist(), strict=True)
-        return [Unmixed(*row) for row in rows]
+        kept = region | holding
+        return [
+            Unmixed(number, index[row][flags], region[row][flags], coverage[:, row, flags], evidence[row])
+            for row, (number, flags) in enumerate(zip(boxes, kept, strict=True))
+        ]
 
     def _taper(self, seed: Unmixed, usual_evidence: float) -> float:
         """From 0 for a blunt edge to 1 for a tapering one.
@@ -174,14 +187,13 @@ class Unmixing:
         blunt, tapering = seed.coverage
         coverage = blunt + taper * (tapering - blunt)
         coverage[coverage < FAINTEST_SHARE] = 0
-        gained = seed.holding & (coverage >= self._parameters.covered_share)
-        grown = seed.region
+        gained = (coverage >= self._parameters.covered_share) & (self.owner.take(seed.pixels) == 0)
+        grown = seed.had
         further = False
         if gained.any():
-            grown = ndimage.binary_propagation(grown, mask=grown | (gained & (self.owner.take(seed.index) == 0)))
-            further = bool((grown & ~highest_near(seed.region)).any())
-            self.owner.put(seed.index[grown], seed.number)
-        self.coverage.put(seed.index[grown], coverage[grown])
+            grown, further = _reached(seed, gained, self.owner.shape[1])
+            self.owner.put(seed.pixels[grown], seed.number)
+        self.coverage.put(seed.pixels[grown], coverage[grown])
         return further
 
     def round(self, boxes: dict[int, Box]) -> list[int]:
