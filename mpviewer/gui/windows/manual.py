@@ -1,11 +1,23 @@
 """The manual that is installed with the program, so that it needs no network."""
 
+from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QImage, QKeySequence, QShortcut, QTextCursor, QTextDocument, QTextFormat, QTextTable
+from PySide6.QtCore import QEvent, QSize, Qt, QUrl
+from PySide6.QtGui import (
+    QImage,
+    QKeySequence,
+    QPalette,
+    QShortcut,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextFrameFormat,
+    QTextTable,
+)
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QTextBrowser, QVBoxLayout, QWidget
 
 from mpviewer.gui.widgets.side_window import SideWindow
@@ -16,6 +28,30 @@ PICTURE_WIDTH = 820
 def _anchor(heading: str) -> str:
     """The name by which a Markdown link leads to a heading."""
     return "".join(each for each in heading.lower().replace(" ", "-") if each.isalnum() or each in "-_")
+
+
+def _style_table(table: QTextTable, palette: QPalette) -> None:
+    form = table.format()
+    form.setCellPadding(5)
+    form.setTopMargin(6)
+    form.setBottomMargin(10)
+    form.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+    form.setBorderBrush(palette.mid())
+    table.setFormat(form)
+
+
+def _style_block(block: QTextBlock, palette: QPalette) -> None:
+    cursor = QTextCursor(block)
+    form = block.blockFormat()
+    if form.headingLevel():
+        form.setTopMargin(22)
+        form.setBottomMargin(8)
+    elif form.hasProperty(QTextFormat.Property.BlockCodeLanguage):
+        form.setBackground(palette.alternateBase())
+    elif not cursor.currentTable():
+        form.setTopMargin(10)
+        form.setBottomMargin(10)
+    cursor.setBlockFormat(form)
 
 
 def _folder() -> Path:
@@ -57,23 +93,33 @@ class Pages(QTextBrowser):
         fitted.setDevicePixelRatio(max(1, width / PICTURE_WIDTH))
         return fitted
 
-    def _set_page(self, source: QUrl) -> None:
-        for frame in self.document().rootFrame().childFrames():
-            if isinstance(frame, QTextTable):
-                form = frame.format()
-                form.setCellPadding(4)
-                frame.setFormat(form)
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:  # the colours of links are fixed when a page is read
+            place = self.verticalScrollBar().value()
+            self.reload()
+            self.verticalScrollBar().setValue(place)
+        super().changeEvent(event)
+
+    def _blocks(self) -> Iterator[QTextBlock]:
         block = self.document().begin()
         while block.isValid():
-            if block.blockFormat().hasProperty(QTextFormat.Property.HeadingLevel):
-                cursor = QTextCursor(block)
-                spacing = block.blockFormat()
-                spacing.setTopMargin(18)
-                spacing.setBottomMargin(6)
-                cursor.setBlockFormat(spacing)
-                if _anchor(block.text()) == source.fragment():
-                    self.verticalScrollBar().setValue(self.verticalScrollBar().value() + self.cursorRect(cursor).top())
+            yield block
             block = block.next()
+
+    def _set_page(self, source: QUrl) -> None:
+        edit = QTextCursor(self.document())
+        edit.beginEditBlock()  # so that the page is laid out once
+        for frame in self.document().rootFrame().childFrames():
+            if isinstance(frame, QTextTable):
+                _style_table(frame, self.palette())
+        for block in self._blocks():
+            _style_block(block, self.palette())
+        edit.endEditBlock()
+        for block in self._blocks():
+            if block.blockFormat().headingLevel() and _anchor(block.text()) == source.fragment():
+                top = self.document().documentLayout().blockBoundingRect(block).top()
+                self.verticalScrollBar().setValue(round(top))
+                break
 
 
 class ManualWindow(SideWindow):
