@@ -3,7 +3,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QApplication
 
+from mpviewer.gui.widgets.theme import DARK
 from mpviewer.gui.windows import manual as manual_window
 from mpviewer.gui.windows.manual import PICTURE_WIDTH, ManualWindow
 
@@ -37,3 +39,14 @@ def test_the_model_card_links_back_into_an_installed_manual(qtbot, tmp_path, mon
     assert pages.toPlainText().startswith("Library search")
     pages.backward()
     assert pages.toPlainText().startswith("Model card")
+
+
+def test_links_take_the_colour_of_a_new_theme(window):
+    window.commands.actions["theme_light"].trigger()
+    window.commands.actions["manual"].trigger()
+    pages = window.findChild(ManualWindow).pages
+    window.commands.actions["theme_dark"].trigger()
+    QApplication.processEvents()
+    colour = pages.document().find("a first analysis").charFormat().foreground().color()
+    window.commands.actions["theme_system"].trigger()
+    assert colour.name() == DARK.accent
