@@ -67,7 +67,8 @@ def _calipers(particle_id: np.ndarray, width: float, height: float) -> tuple[np.
     beside = np.pad(particle_id, ((0, 0), (1, 1)))
     row, column = np.nonzero((particle_id > 0) & ((beside[:, 2:] != particle_id) | (beside[:, :-2] != particle_id)))
     order = particle_id[row, column].argsort(kind="stable")
-    row, column = row[order], column[order]
+    row = row[order]
+    column = column[order]
     starts = np.flatnonzero(np.diff(particle_id[row, column], prepend=0))
     counts = np.diff(starts, append=len(row))
     row, column = (place - place[starts].repeat(counts) for place in (row, column))
@@ -91,7 +92,8 @@ def _like_a_bar(owner: np.ndarray, across: np.ndarray, down: np.ndarray, size: t
     """The length and width of the rectangle with each particle's second moments. Places are from its centre."""
     x, y = across * size[0], down * size[1]
     xx, yy, xy = (np.bincount(owner, product) / np.bincount(owner) for product in (x * x, y * y, x * y))
-    xx, yy = xx + size[0] ** 2 / 12, yy + size[1] ** 2 / 12  # a pixel is no point
+    xx += size[0] ** 2 / 12  # a pixel is no point
+    yy += size[1] ** 2 / 12
     return np.sqrt(6 * (xx + yy + np.outer([1, -1], np.hypot(xx - yy, 2 * xy))))
 
 
@@ -122,7 +124,9 @@ def measure(
     long, wide = _like_a_bar(owner, across / pixels[owner], down / pixels[owner], pixel_size)[:, slender]
     straight = area[slender] > STRAIGHT * long * wide
     # A short skeleton follows the steps of the pixels, and moments do not. Mean width would make a fibre of a wedge.
-    ratio = np.where(straight, long / wide, along / np.maximum(area[slender] / along, thickness))
+    # A path from horn to horn would make one of a notched lump, so its reach counts, and not its length.
+    reach = np.minimum(along, feret_max[slender])
+    ratio = np.where(straight, long / wide, reach / np.maximum(area[slender] / along, thickness))
     along = np.maximum(along, straight * np.sqrt(area[slender] * ratio))
     length = np.zeros(len(area))
     length[slender] = along * (ratio > parameters.fibre_ratio * (1 + 1e-9))

@@ -103,3 +103,20 @@ def test_fibres_that_touch_are_measured_apart():
     together = measure(numbers, depth(numbers), (1, 1))
     assert together.length.tolist() == [measured(numbers == number).length.item() for number in (1, 2)]
     assert together.length == pytest.approx([36, 20], abs=1)
+
+
+def test_a_notched_lump_is_a_fragment():
+    rows = [
+        "###............",
+        "####...........",
+        "#####...#####..",
+        "#####.########.",
+        "###########...#",
+        "##########.....",
+        "##########.....",
+        "##########.....",
+        ".#########.....",
+        "....######.....",
+    ]
+    lump = np.pad(np.array([list(row) for row in rows]) == "#", 2)
+    assert not measured(lump, (25, 25)).fibre[0]
