@@ -93,9 +93,12 @@ class Models(QObject):
 
     def _read_first(self, path: Path | None) -> "Model":
         model = self._read(path)
+        from mpviewer.model.execution import single_threaded_numpy
+
         for name in LOADED_WITH_MODEL:
             import_module(name)
-        freeze_live_objects()
+        with single_threaded_numpy():  # its first use searches every library that is loaded
+            freeze_live_objects()
         return model
 
     def load(self, job: Job, adapted: bool = True) -> "Model":
