@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
-YOUNG_COLLECTIONS_BETWEEN_FULL = 50
+YOUNG_COLLECTIONS_BETWEEN_FULL = 20
 
 
 def preload_torch() -> None:
@@ -57,6 +57,12 @@ def collect_garbage_seldom() -> None:
     """For a command. Imports make a million lasting objects, which are scanned over and over, and again at exit."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread alone, so the peaks of the window's threads would add up."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @cache  # a second such block would be cleared byte by byte, which holds up every thread

@@ -1,5 +1,6 @@
 """Background work, with results delivered on the window's thread."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -11,8 +12,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from mpviewer.errors import CancelledError
 from mpviewer.gui.state.messages import Messages
+from mpviewer.runtime import release_freed_memory
 
 REPORT_INTERVAL_S = 0.2  # each report is painted, which takes a core from the work
+LONG_JOB_S = 1.0  # such work has used much memory
 
 
 class Job:
@@ -21,7 +24,7 @@ class Job:
     def __init__(self, deliver: Callable[["Job", Callable[[], object]], None]) -> None:
         self.cancelled = threading.Event()
         self._deliver = deliver
-        self._reported = 0.0
+        self._next_report_at = 0.0
 
     def check(self) -> None:
         """Raises CancelledError if the job has been cancelled."""
@@ -29,16 +32,22 @@ class Job:
             raise CancelledError
 
     def due(self) -> bool:
-        """True the first time, and then a few times a second."""
+        """Whether to `report` now: at first, and then a while after the last report was shown, so none pile up."""
         self.check()
-        if time.monotonic() - self._reported < REPORT_INTERVAL_S:
+        if time.monotonic() < self._next_report_at:
             return False
-        self._reported = time.monotonic()
+        self._next_report_at = math.inf
         return True
 
     def report(self, call: Callable[[], object]) -> None:
         """Runs `call` on the window's thread, unless the job has been cancelled by then."""
         self._deliver(self, call)
+
+    def receive(self, call: Callable[[], object]) -> None:
+        """On the window's thread: runs what was reported."""
+        if not self.cancelled.is_set():
+            call()
+        self._next_report_at = time.monotonic() + REPORT_INTERVAL_S
 
 
 class JobQueue(QObject):
@@ -72,15 +81,19 @@ class JobQueue(QObject):
 
         def run() -> Any:
             job.check()
-            return work(job)
+            start = time.monotonic()
+            try:
+                return work(job)
+            finally:
+                if time.monotonic() - start > LONG_JOB_S:
+                    release_freed_memory()
 
         self._pool.submit(run).add_done_callback(lambda future: job.report(lambda: self._finish(job, future, done)))
         self.busy_changed.emit()
         return job
 
     def _receive(self, job: Job, call: Callable[[], object]) -> None:
-        if not job.cancelled.is_set():
-            call()
+        job.receive(call)
 
     def _finish(self, job: Job, future: Future[Any], done: Callable[[Any], object]) -> None:
         self.pending.remove(job)
