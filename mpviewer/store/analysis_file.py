@@ -170,9 +170,10 @@ def read_summary(path: Path) -> dict[str, Any]:
 
 
 def _contents(file: h5py.File) -> Contents:
-    stored = {name: item[()] for name, item in file.items() if isinstance(item, h5py.Dataset)}
+    items = list(file.items())
+    stored = {name: item[()] for name, item in items if isinstance(item, h5py.Dataset)}
     stored = {name: json.loads(value) if isinstance(value, bytes) else value for name, value in stored.items()}
-    stored |= {name: read_table(item) for name, item in file.items() if isinstance(item, h5py.Group)}
+    stored |= {name: read_table(item) for name, item in items if isinstance(item, h5py.Group)}
     stored["class_names"] = tuple(name.decode() for name in stored["class_names"])
     for version in range(int(file.attrs["format_version"]), FORMAT_VERSION):
         stored = MIGRATIONS[version](stored)

@@ -30,9 +30,18 @@ def _values(column: np.ndarray) -> list[Any]:
     return [None if math.isnan(value) else value for value in column.tolist()]
 
 
+def _read_column(group: h5py.Group, name: str) -> np.ndarray:
+    """Through h5py's low-level calls, as its objects cost more than the reading, and a campaign has thousands."""
+    dataset = h5py.h5d.open(group.id, name.encode())
+    column = np.empty(dataset.shape, dataset.dtype)
+    dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, column)
+    return column
+
+
 def read_table(group: h5py.Group) -> list[Particle]:
     """A column that an earlier format lacks takes its default."""
-    columns = {name: _values(group[name][()]) for name in PARTICLE_COLUMNS if name in group}
+    stored = set(group)
+    columns = {name: _values(_read_column(group, name)) for name in PARTICLE_COLUMNS if name in stored}
     columns["status"] = list(map(ReviewStatus, columns["status"]))
     columns["outline"] = list(map(Outline, columns["outline"]))
     return [Particle(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]

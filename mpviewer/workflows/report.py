@@ -17,6 +17,7 @@ from mpviewer.reports import revisions
 from mpviewer.reports.kept_results import KeptResults
 from mpviewer.reports.report import MOST_PARTICLES, issue_comparison, issue_report, shown_with_spectra
 from mpviewer.reports.revisions import Issued
+from mpviewer.runtime import collect_garbage_seldom
 from mpviewer.store.analysis_file import read_analysis
 from mpviewer.store.map_identity import checksum
 from mpviewer.store.result_folder import ANALYSIS
@@ -114,7 +115,7 @@ def _sample_reports(
     workers = min(os.cpu_count() or 1, MOST_WORKERS, len(jobs) // SAMPLES_FOR_A_WORKER)
     done = 0
     if workers > 1 and results.is_as_saved:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), collect_garbage_seldom)
         try:
             with suppress(BrokenProcessPool):  # as from a lack of memory; the rest is then done here
                 for reported in pool.map(_report_on_saved, jobs):
