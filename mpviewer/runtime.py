@@ -9,6 +9,7 @@ import sys
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NoReturn
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 YOUNG_COLLECTIONS_BETWEEN_FULL = 20
@@ -57,6 +58,12 @@ def collect_garbage_seldom() -> None:
     """For a command. Imports make a million lasting objects, which are scanned over and over, and again at exit."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def exit_at_once() -> NoReturn:
+    """Ends a command that has succeeded and flushed its output, without taking torch's modules apart object by object."""
+    atexit._run_exitfuncs()  # they remove temporary folders
+    os._exit(0)
 
 
 def release_freed_memory() -> None:

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from mpviewer.errors import InputError, describe
-from mpviewer.runtime import collect_garbage_seldom
+from mpviewer.runtime import collect_garbage_seldom, exit_at_once
 
 COMMANDS = {  # each is a module with `arguments`, which adds its options, and `run`, which returns its status
     "view": "open the window",
@@ -25,6 +25,7 @@ COMMANDS = {  # each is a module with `arguments`, which adds its options, and `
     "evaluate": "score a model on labelled spectra",
     "compare": "compare methods on labelled spectra",
 }
+WINDOWED = "view", "demo"
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
@@ -47,12 +48,25 @@ def _matching(path: Path) -> list[Path]:
     return (is_pattern and sorted(path.parent.glob(path.name.replace("[", "[[]")))) or [path]
 
 
+def _run(args: argparse.Namespace) -> int:
+    try:
+        status = int(import_module(f"mpviewer.cli.{args.command}").run(args))
+        print(end="", flush=True)
+    except (InputError, OSError) as error:
+        print(f"mpviewer: {describe(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Runs a command, and returns its exit status."""
+    """Runs a command, and returns its exit status. Without `arguments` it is the program, and may end the process."""
+    is_program = arguments is None
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if not arguments or not (arguments[0].isalpha() or arguments[0] in ("-h", "--help")):  # a map's name has a suffix
         arguments.insert(0, "view")
-    if arguments[0] not in ("view", "demo"):  # a long collection would stall the window
+    if arguments[0] not in WINDOWED:  # a long collection would stall the window
         collect_garbage_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not fit the console's code page
@@ -60,10 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, value in vars(args).items():
         if isinstance(value, list) and all(isinstance(each, Path) for each in value):
             setattr(args, name, [found for path in value for found in _matching(path)])
-    try:
-        return int(import_module(f"mpviewer.cli.{args.command}").run(args))
-    except (InputError, OSError) as error:
-        print(f"mpviewer: {describe(error)}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    status = _run(args)
+    if is_program and status == 0 and args.command not in WINDOWED:
+        exit_at_once()
+    return status

@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 import openpyxl
 import pytest
-from helpers import map_of
+from helpers import map_of, write_envi
 
 import mpviewer
 from mpviewer.analysis.review import edits
@@ -39,6 +39,18 @@ def test_info_describes_a_map(run, small_map):
     wanted = {"rows": 30, "columns": 50, "bands": 801, "wavenumber_min": 714, "wavenumber_max": 3800}
     assert described | wanted | {"unit": "log(1/R)", "pixel_size_um": [25, 25]} == described
     assert "pixel_size_um   5 x 2.5" in run("info", small_map.path, "--pixel-size", "5x2.5")[1]
+
+
+def test_the_program_prints_all_and_leaves_no_temporary_folder_though_it_ends_at_once(cube, tmp_path):
+    for name in ("scratch", "zipped"):
+        (tmp_path / name).mkdir()
+    write_envi(tmp_path / "zipped/a.hdr", cube)
+    archive = shutil.make_archive(tmp_path / "a", "zip", tmp_path / "zipped")
+    script = "import sys, mpviewer.cli.main\nkept = mpviewer.open_map(sys.argv[2])\nmpviewer.cli.main.main()"
+    settings = os.environ | {"TMPDIR": str(tmp_path / "scratch"), "PYTHONUNBUFFERED": ""}
+    output = subprocess.check_output([sys.executable, "-c", script, "info", archive, "--json"], env=settings)
+    assert json.loads(output)["rows"] == 30
+    assert not list((tmp_path / "scratch").iterdir())
 
 
 @pytest.mark.parametrize(
