@@ -301,7 +301,6 @@ def _caption(spectral_map: SpectralMap, analysis: Analysis | None, options: Figu
     ]
 
 
-@default_style()
 def layer_figure(
     spectral_map: SpectralMap,
     analysis: Analysis | None,
@@ -316,7 +315,6 @@ def layer_figure(
     explored layer's. `spectra` are drawn beside the map, with their places marked on it.
     """
     options = options or FigureOptions()
-    rows, columns, _ = spectral_map.shape
     made = made or {}
     top = None if layer in BACKDROPS else made.get(layer)
     if top is None and analysis and layer not in BACKDROPS:
@@ -327,6 +325,21 @@ def layer_figure(
     if under and not covers:
         band = options.band or default_band(spectral_map.wavenumber)
         base = made.get(under) or backdrop(under, spectral_map, band, MAP_INCHES * options.dpi)
+    return _figure_of(spectral_map, analysis, layer, options, base, top, spectra)
+
+
+@default_style()
+def _figure_of(
+    spectral_map: SpectralMap,
+    analysis: Analysis | None,
+    layer: Layer,
+    options: FigureOptions,
+    base: Picture | None,
+    top: Picture | None,
+    spectra: tuple[Plot, Sequence[Marker]] | None,
+) -> Figure:
+    """Only one thread at a time can draw, so the pictures are read beforehand."""
+    rows, columns, _ = spectral_map.shape
     picture = top or base
     assert picture
     edges = options.area or (base or picture).edges

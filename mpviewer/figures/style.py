@@ -43,7 +43,7 @@ def _save_png(figure: Figure, path: Path) -> None:
     with default_style():
         canvas.draw()
     dots = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # the paper is opaque
-    dots.save(path, dpi=(figure.dpi, figure.dpi), compress_level=3)
+    dots.save(path, dpi=(figure.dpi, figure.dpi), compress_level=2)
 
 
 def save_figure(figure: Figure, path: Path) -> None:
