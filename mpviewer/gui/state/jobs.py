@@ -8,13 +8,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from mpviewer.errors import CancelledError
 from mpviewer.gui.state.messages import Messages
 from mpviewer.runtime import release_freed_memory
 
 REPORT_INTERVAL_S = 0.2  # each report is painted, which takes a core from the work
+LONGEST_WAIT_FOR_PAINT_S = 0.1
 LONG_JOB_S = 1.0  # such work has used much memory
 
 
@@ -78,8 +79,11 @@ class JobQueue(QObject):
             self._drop()
         job = Job(self._delivered.emit)
         self.pending.append(job)
+        painted = threading.Event()
+        QTimer.singleShot(0, self, painted.set)
 
         def run() -> Any:
+            painted.wait(LONGEST_WAIT_FOR_PAINT_S)  # beside a busy thread, answering a click takes twice as long
             job.check()
             start = time.monotonic()
             try:
