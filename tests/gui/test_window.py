@@ -11,22 +11,27 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QComboBox, QDoubleSpinBox, QMessageBox
 
+from mpviewer.analysis import pipeline
 from mpviewer.materials import MATERIALS
+from mpviewer.model.execution import in_parallel
 from mpviewer.simulation.scenes import WAVENUMBER
 
 
 @pytest.fixture
-def gate(model, monkeypatch):
-    """Holds the model at the map's full chunk until it is set."""
+def gate(monkeypatch):
+    """Holds the classification after the map's first chunk until it is set."""
     gate = threading.Event()
-    screen = model.screen
 
-    def held(wavenumber, absorbance):
-        if len(absorbance) == model.chunk_size:
-            gate.wait(30)
-        return screen(wavenumber, absorbance)
+    def held(work, tasks):
+        def when_let_through(task):
+            if task is not tasks[0]:
+                gate.wait(30)
+            return work(task)
 
-    monkeypatch.setattr(model, "screen", held)
+        return in_parallel(when_let_through, tasks)
+
+    monkeypatch.setattr(pipeline, "CHUNKS_A_TASK", 1)
+    monkeypatch.setattr(pipeline, "in_parallel", held)
     yield gate
     gate.set()
 
