@@ -45,6 +45,7 @@ MAP_INCHES = 6.0  # its longer side
 KEY_INCHES, MARGIN_INCHES = 1.9, 0.15  # widths
 TITLE_INCHES, FOOT_INCHES = 0.5, 0.42  # heights; the foot holds the scale bar
 GAP_INCHES = 0.2
+KEY_GAP_INCHES = 0.4  # between its columns, or a count would seem to belong to the next colour
 UPRIGHT_BAR_INCHES = 1.0
 KEY_BESIDE_FROM_INCHES = 5.0  # a narrower figure has its key beneath the map
 MAP_SHARE = 0.48  # of the width of a figure with spectra
@@ -74,7 +75,7 @@ class _Page:
         self.width = self._whole(options.width_inches if options.width_mm or with_spectra else natural)
         self.panel_height = max(self.map_height, LOWEST_PANEL_INCHES if with_spectra else 0)
         if self.key_beneath:
-            self.key_columns = max(1, int((self.width - self.left) / KEY_INCHES))
+            self.key_columns = max(1, int((self.width - self.left + KEY_GAP_INCHES) / (KEY_INCHES + KEY_GAP_INCHES)))
             self.key_left = self.left
             self.key_top = self.top + self.panel_height + FOOT_INCHES
             key_lines = 3 if picture.scale else 1 + math.ceil(len(picture.legend) / self.key_columns)
@@ -146,10 +147,11 @@ def _draw_key(page: _Page, picture: Picture, hidden: Collection[str]) -> None:
     top = page.key_top + 0.06
     for number, words in enumerate(textwrap.wrap(picture.about, KEY_LETTERS * (2 if page.key_beneath else 1))):
         page.text(page.key_left, top + number * LINE_INCHES, words)
-    page.text(page.key_left + KEY_INCHES - MARGIN_INCHES, top, picture.counted, align="right", bold=True)
     for number, entry in enumerate(picture.legend):
         column, line = divmod(number, math.ceil(len(picture.legend) / page.key_columns))
-        left = page.key_left + column * KEY_INCHES
+        left = page.key_left + column * (KEY_INCHES + KEY_GAP_INCHES)
+        if line == 0:
+            page.text(left + KEY_INCHES - MARGIN_INCHES, top, picture.counted, align="right", bold=True)
         y = top + (line + 1) * LINE_INCHES
         title = f"{entry.title} (hidden)" if entry.name in hidden else entry.title
         count = "" if entry.count is None else f"{entry.count:,}"

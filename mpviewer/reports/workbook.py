@@ -25,6 +25,7 @@ from mpviewer.reports.csv_tables import particle_row
 HEADER = {"bold": True, "bottom": 1, "bg_color": "#f1f4f7", "text_wrap": True, "valign": "top"}
 WORDS = {"text_wrap": True, "align": "left", "valign": "top"}
 WORDS_WIDTH, LINE_HEIGHT = 110, 15  # characters, and points
+WIDEST_COLUMN = 60  # characters
 
 
 def _bare(cell: Cell | UnderLimit) -> Cell:
@@ -97,14 +98,16 @@ class Book:
         sheet.set_column(1, len(header) - 1, 15)
         sheet.freeze_panes(1, 1)
 
-    def add_list(self, title: str, header: Sequence[str], rows: Sequence[Iterable[object]]) -> None:
+    def add_list(self, title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         """Adds a sheet of plain rows that can be sorted and filtered."""
         sheet = self._workbook.add_worksheet(title)
         self._put(sheet, 0, header, **HEADER)
         for number, row in enumerate(rows, 1):
             self._put(sheet, number, row)
         for column, name in enumerate(header):
-            sheet.set_column(column, column, max(12, len(name) + 4), self._format(align="left"))
+            longest = max((len(str(row[column])) for row in rows if isinstance(row[column], str)), default=0)
+            width = max(12, len(name) + 4, min(longest + 2, WIDEST_COLUMN))
+            sheet.set_column(column, column, width, self._format(align="left"))
         sheet.autofilter(0, 0, len(rows), len(header) - 1)
         sheet.freeze_panes(1, 1)
 

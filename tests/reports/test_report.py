@@ -38,7 +38,7 @@ from mpviewer.reports.open_specy import write_particle_spectra
 from mpviewer.reports.pdf import drawings, pages
 from mpviewer.reports.pdf.document import write_pdf
 from mpviewer.reports.pdf.gallery import choose
-from mpviewer.reports.report import census_of, write_report
+from mpviewer.reports.report import WRITERS, census_of, write_report
 from mpviewer.reports.reviewed_library import write_library
 from mpviewer.reports.workbook import write_workbook
 from mpviewer.store import result_folder
@@ -388,3 +388,11 @@ def test_a_failed_write_leaves_the_earlier_workbook(reported, tmp_path, monkeypa
 def test_numbers_keep_three_digits_and_all_before_the_point():
     cells = [12345, 12345.6, 9.996, 0.0012345, 0.0, None, Estimate(3, 0.6187, 8.767)]
     assert list(map(text, cells)) == ["12\xa0345", "12\xa0346", "10.0", "0.00123", "0", "–", "3 (0.62–8.77)"]
+
+
+def test_the_workbook_shows_its_edits_whole_and_says_why_a_total_has_no_mass(small_map, tmp_path):
+    analysis = made_up(small_map, *squares(PE=2), own=[Material("Nail varnish", "Nail varnish", True, "#123456")])
+    WRITERS[".xlsx"](tmp_path / "a.xlsx", edits.relabel(analysis, [1], "Nail varnish"))
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert book["Edits"].column_dimensions["B"].width > len(book["Edits"]["B2"].value) > 20
+    assert "no mass can be estimated for Nail varnish" in str([*book["Shape and mass"].values])

@@ -140,6 +140,8 @@ def shape_and_mass(census: Census) -> Table:
     notes = ["A fibre is over three times as long as it is wide, unless the analyst chose its shape."]
     if census.filter.pixel_size_um:
         notes.append("Mass is estimated from outline and typical density. Height and mass were not measured.")
+        if lacking := [class_title(row.name) for row in census.polymers if row.mass_estimate_ug is None]:
+            notes.append(f"There is no total, as no mass can be estimated for {', '.join(lacking)}.")
     return Table("Shape and mass", header, _lines(census, cells), notes).without_empty_columns()
 
 

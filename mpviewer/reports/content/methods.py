@@ -54,6 +54,11 @@ def _range(analysis: Analysis) -> list[str]:
     return [f"The bands at {spans} cm⁻¹ had no light, and were left out."] if spans else []
 
 
+def strictness(analysis: Analysis) -> str:
+    """The limit for unknown as the window shows it, and as the tables and the command line give it."""
+    return f"{1 - analysis.max_uncertainty:.0%} confidence (an uncertainty of {analysis.max_uncertainty:.2f})"
+
+
 def _measurement(analysis: Analysis) -> str:
     spectral_map = analysis.map
     size = analysis.map.pixel_size_um
@@ -66,7 +71,7 @@ def _measurement(analysis: Analysis) -> str:
     classified = (
         f"{spectral_map.name} has {grid}, with {bands:,} wavenumbers from {low:.0f} to {high:.0f} cm⁻¹, stored as "
         f"{spectral_map.unit}. Each spectrum was classified by the model {analysis.model_name}{adapted}, and called "
-        f"unknown above an uncertainty of {analysis.max_uncertainty:.2f}."
+        f"unknown below {strictness(analysis)}."
     )
     return " ".join([classified, *_range(analysis), *_filter(analysis)])
 

@@ -10,7 +10,7 @@ from mpviewer.analysis.counts.statistics import Estimate, mean_of, proportion
 from mpviewer.analysis.counts.validation import Match, ValidatedMap
 from mpviewer.analysis.particles.particle import FIBRE, Particle
 from mpviewer.figures.layers import class_title
-from mpviewer.reports.content.methods import program
+from mpviewer.reports.content.methods import program, strictness
 from mpviewer.reports.content.table import NOTHING, Line, Table, interval, number
 from mpviewer.reports.content.words import SIMULATED
 from mpviewer.wording import plural
@@ -96,7 +96,7 @@ class Validation:
             "Program": [program(results)],
             "Model": [each.model_name for each in results],
             "Its SHA-256": [each.model_sha256 for each in results],
-            "Unknown above": [f"an uncertainty of {each.max_uncertainty:.2f}" for each in results],
+            "Unknown below": [strictness(each) for each in results],
             "Reviewed by": [entry.who for each in references for entry in each.review.history if entry.particles],
         }
         return {name: "; ".join(dict.fromkeys(filter(None, each))) for name, each in facts.items() if any(each)}
