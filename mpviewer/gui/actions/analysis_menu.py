@@ -17,7 +17,10 @@ from mpviewer.gui.widgets.theme import configured, plain_label
 MARK = "Drag a rectangle over a patch that has nothing but filter."
 STRICTER = "Stricter calls more pixels unknown, and fewer by a wrong name."
 LIMIT = "A pixel is unknown below {:.0%} confidence."
-CHOOSING = "What you choose here is kept with the analysis. Bands without light are left out whatever the range."
+CHOOSING = (
+    "What you choose here is kept with the analysis. A range of your own is used as it is. "
+    "With the map's whole range, bands without light are found and left out."
+)
 
 
 class AnalysisMenu(Actions):
@@ -90,11 +93,14 @@ class AnalysisMenu(Actions):
         if settings.filter not in kinds.values():
             kinds[settings.filter] = settings.filter
         kind = questions.choice(kinds, settings.filter)
-        low, high = self._current.map.wavenumber[[0, -1]].tolist()
-        span = questions.SpanField(settings.range_cm1 or (low, high), (low, high))
+        axis = self._current.map.wavenumber
+        used = axis[analysis.correction.used(axis)] if analysis else axis
+        span = questions.SpanField(settings.range_cm1 or (used[0], used[-1]), (axis[0], axis[-1]))
+        offered = span.value
 
         def accepted() -> None:
-            self._current.set_filter(kind.currentData(), None if span.is_whole else span.value)
+            is_learned = span.is_whole or (span.value == offered and not settings.range_cm1)
+            self._current.set_filter(kind.currentData(), None if is_learned else span.value)
 
         questions.ask(self._parent, "Filter and range", text + CHOOSING, {"&Filter": kind, "&Range": span}, accepted)
 

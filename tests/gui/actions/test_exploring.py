@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from gui_helpers import choose_file, click, colour_at, dialog
@@ -5,6 +7,7 @@ from PIL import Image
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
+from mpviewer.analysis.filter.correction import Correction
 from mpviewer.analysis.spectra.band_ratio import band_areas
 from mpviewer.figures.layers import Layer
 from mpviewer.figures.spectrum_lines import Role
@@ -103,6 +106,16 @@ def test_the_filter_and_range_are_chosen_and_the_rest_is_greyed(opened, do, qtbo
     settle()
     assert opened.plot.plot.left_out == analysis.correction.left_out != ()
     assert all(1250 < peak < 3600 for peak, _ in opened.plot.plot.peaks)
+
+
+def test_the_range_starts_at_the_bands_with_light_and_stays_learned_unless_it_is_changed(opened, do, settle):
+    current = opened.workspace.current
+    current.take_analysis(replace(current.analysis, correction=Correction(((WAVENUMBER[0], 1200),))))
+    do("filter_and_range")
+    assert 1200 <= min(box.value() for box in dialog(opened).findChildren(QDoubleSpinBox)) < 1205
+    dialog(opened).accept()
+    settle()
+    assert current.analysis.settings.range_cm1 is None
 
 
 def test_every_figure_is_previewed_and_exported_at_the_chosen_width(opened, do, qtbot, settle, tmp_path):
