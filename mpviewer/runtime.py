@@ -61,7 +61,7 @@ def collect_garbage_seldom() -> None:
 
 
 def exit_at_once() -> NoReturn:
-    """Ends a command that has succeeded and flushed its output, without taking torch's modules apart object by object."""
+    """Ends a command that has succeeded and flushed its output, without taking torch's modules apart."""
     atexit._run_exitfuncs()  # they remove temporary folders
     os._exit(0)
 

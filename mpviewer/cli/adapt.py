@@ -9,6 +9,7 @@ from mpviewer.cli.shared import options, output
 from mpviewer.errors import InputError
 from mpviewer.formats.registry import maps_in
 from mpviewer.model.file import check_target
+from mpviewer.wording import plural
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -33,12 +34,13 @@ def run(args: Namespace) -> int:
     model = mpviewer.load_model(args.model, args.device)
     with output.progress_bar("Adapting") as progress:
         adaptation = workflows.adapt.to_file(model, maps, args.out, args.method, args.seed, progress)
-    for before, after in zip(adaptation.before, adaptation.after, strict=True):
+    for path, before, after in zip(paths, adaptation.before, adaptation.after, strict=True):
         counts = ", ".join(
             f"{row.name} {row.particles[0]} -> {row.particles[1]}"
             for row in count_changes(before, after)
             if any(row.particles)
         )
-        print(f"{before.map.path}: {changed_pixels(before, after).sum()} pixels changed; particles: {counts or 'none'}")
+        changed = plural(int(changed_pixels(before, after).sum()), "pixel")
+        print(f"{path}: {changed} changed; particles: {counts or 'none'}")
     print(f"{adaptation.verdict}\n{adaptation.model.name} -> {args.out}")
     return 0

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QHeaderVie
 from mpviewer.figures.layers import class_picture, class_title
 from mpviewer.gui.widgets.theme import RIGHT, configured, plain_label, swatch
 from mpviewer.materials import Material
+from mpviewer.wording import plural
 
 if TYPE_CHECKING:
     from mpviewer.training.adaptation.adapt import Adaptation
@@ -54,7 +55,7 @@ class AdaptationView(QDialog):
         for plot, (source, target) in zip(plots, changes.clouds, strict=True):
             self._scatter(plot, source, materials, filled=False)
             self._scatter(plot, target, materials, filled=True)
-        changed = f"{np.count_nonzero(changes.pixels):,} pixels changed their class. The others are faded."
+        changed = f"{plural(int(np.count_nonzero(changes.pixels)), 'pixel')} changed class. The others are faded."
         grid = QGridLayout(self)
         grid.addWidget(self.verdict, 0, 0, 1, 2)
         grid.addWidget(plain_label("Before → after, without your edits", faint=True), 1, 0)

@@ -42,12 +42,19 @@ def ask_source(
     show_dialog(dialog)
 
 
-def ask_spectra(parent: QWidget, chosen: Callable[[list[Path]], object]) -> None:
-    """For one or more files of single spectra."""
-    dialog = _reading(parent, "Identify spectra", None, {"Spectra": SPECTRUM_SUFFIXES})
+def ask_sources(
+    parent: QWidget, title: str, kinds: Kinds, chosen: Callable[[list[Path]], object], start: Path | None = None
+) -> None:
+    """As `ask_source`, for one or more files."""
+    dialog = _reading(parent, title, start, kinds)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     dialog.filesSelected.connect(lambda names: chosen(list(map(Path, names))))
     show_dialog(dialog)
+
+
+def ask_spectra(parent: QWidget, chosen: Callable[[list[Path]], object]) -> None:
+    """For one or more files of single spectra."""
+    ask_sources(parent, "Identify spectra", {"Spectra": SPECTRUM_SUFFIXES}, chosen)
 
 
 def ask_map(parent: QWidget, chosen: Callable[[Path], object], maps_only: bool = False) -> None:

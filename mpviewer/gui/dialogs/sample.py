@@ -27,7 +27,7 @@ from mpviewer.analysis.result import Analysis
 from mpviewer.errors import InputError
 from mpviewer.figures.layers import class_title
 from mpviewer.formats.registry import MAP_SUFFIXES
-from mpviewer.gui.dialogs.files import ask_source
+from mpviewer.gui.dialogs.files import ask_source, ask_sources
 from mpviewer.gui.dialogs.questions import choice, ok_or_cancel
 from mpviewer.gui.dialogs.report_details import ReportFields
 from mpviewer.gui.state.document import SUFFIX
@@ -70,7 +70,10 @@ class PathList(QWidget):
         self.entries = configured(QListWidget(), accessibleName=title)
         self.add = QPushButton("Choose…" if single else "Add…")
         remove = QPushButton("Remove")
-        self.add.clicked.connect(lambda: ask_source(self, title, KINDS, self._put, start))
+        if single:
+            self.add.clicked.connect(lambda: ask_source(self, title, KINDS, self._put, start))
+        else:
+            self.add.clicked.connect(lambda: ask_sources(self, title, KINDS, self._put_all, start))
         remove.clicked.connect(lambda: self.entries.takeItem(max(0, self.entries.currentRow())))
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -79,8 +82,11 @@ class PathList(QWidget):
             layout.addWidget(configured(button, autoDefault=False), alignment=Qt.AlignmentFlag.AlignTop)
         self.setFixedHeight(self.add.sizeHint().height() * (1 if single else 3))
         _pass_focus(self, self.add)
-        for path in filter(None, paths):
-            self._put(Path(path))
+        self._put_all([Path(path) for path in paths if path])
+
+    def _put_all(self, paths: list[Path]) -> None:
+        for path in paths:
+            self._put(path)
 
     def _put(self, path: Path) -> None:
         if self._single:

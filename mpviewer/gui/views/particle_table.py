@@ -161,7 +161,8 @@ class ParticleTable(QWidget):
         found = self._current.analysis.particle_counts() if self._current.analysis else ()
         with QSignalBlocker(self.material), QSignalBlocker(self.smallest):
             self.material.clear()
-            groups = {f"{GROUP}{group}": len(numbers) for group, numbers in self._particles.groups.members.items()}
+            members = self._particles.groups.members.items()
+            groups = {f"{GROUP}{group}": len(numbers) for group, numbers in members if len(numbers) > 1}
             for name in dict.fromkeys([*GROUPS, *found, *groups, self._particles.group]):
                 self.material.addItem(f"{name} ({groups[name]:,})" if name in groups else class_title(name), name)
             self.material.setCurrentIndex(self.material.findData(self._particles.group))

@@ -51,7 +51,7 @@ def _particle_details(particle: Particle, current: OpenMap, group: list[int]) ->
     sureness = _sureness(particle.model_material, particle.best_match, confidence(particle))
     parts = [f"Model: {class_title(particle.model_material)}, {sureness}" if particle.reviewed else sureness]
     if particle.hit_name:
-        after = "" if particle.hit_name == particle.material else f"after {particle.hit_name}, "
+        after = "" if particle.hit_name == class_title(particle.material) else f"after {particle.hit_name}, "
         parts.insert(0, f"{after}hit quality {particle.hit_quality:.2f} in {particle.hit_library}")
     if particle.second_material:
         parts.append(f"with {class_title(particle.second_material)}")

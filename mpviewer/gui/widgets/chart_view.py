@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from mpviewer.reports.content.charts import Chart
 
 MOST_LABELS = 16
-LETTERS_ACROSS = 76
+FEWEST_LETTERS = 9  # to a line of a label
 
 
 def _fitted(label: str, room: int) -> str:
     """On up to two lines of `room` letters, and with its mark if it has one."""
     name = label.removesuffix("*")
-    lines = textwrap.wrap(name, max(room, 9), break_on_hyphens=False)
+    lines = textwrap.wrap(name, max(room, FEWEST_LETTERS), break_on_hyphens=False)
     return "\n".join(lines[:2]) + ("…" if lines[2:] else "") + label.removeprefix(name)
 
 
@@ -44,6 +44,7 @@ class ChartView(QWidget):
         self.plot.hideButtons()
         self.plot.getAxis("bottom").setStyle(tickLength=0)
         self.setLayout(column(self._title, self._key, self.plot, self._note, grows=self.plot, margins=FLUSH, spacing=2))
+        self.plot.getViewBox().sigResized.connect(self._label_categories)
         self.show_chart(None)
 
     def changeEvent(self, event: QEvent) -> None:
@@ -75,6 +76,18 @@ class ChartView(QWidget):
         lines = 1 + max(label.count("\n") for label in labels) + bool(chart.category_title)
         return lines * self.fontMetrics().height() + 8
 
+    def _label_categories(self) -> None:
+        """As many as there is room for."""
+        if chart := self.chart:
+            letters_across = self.plot.getViewBox().width() / self.fontMetrics().horizontalAdvance("n")
+            letters_each = max(letters_across, FEWEST_LETTERS) / (chart.span[1] - chart.span[0])
+            shortest = min(FEWEST_LETTERS, max(map(len, chart.labels)))
+            every = max(1 + (len(chart.labels) - 1) // MOST_LABELS, math.ceil(shortest / letters_each))
+            room = int(every * letters_each)
+            labels = [(at, _fitted(label, room)) for at, label in enumerate(chart.labels) if at % every == 0]
+            self.plot.getAxis("bottom").setTicks([labels])
+            self.plot.getAxis("bottom").setHeight(self._axis_height(chart, [label for _, label in labels]))
+
     def _draw(self, chart: "Chart") -> None:
         plot = self.plot
         ink = self.palette().text().color()
@@ -98,11 +111,7 @@ class ChartView(QWidget):
                 plot.addItem(pg.PlotCurveItem(x, y, pen=pen, connect="finite"))
         if dots := list(chart.dots()):
             plot.addItem(pg.ScatterPlotItem(pos=dots, size=6, pen=pg.mkPen(ink), brush=self.palette().base()))
-        every = 1 + (len(chart.labels) - 1) // MOST_LABELS
-        room = int(LETTERS_ACROSS * every / (chart.span[1] - chart.span[0]))
-        labels = [(at, _fitted(label, room)) for at, label in enumerate(chart.labels) if at % every == 0]
-        plot.getAxis("bottom").setTicks([labels])
-        plot.getAxis("bottom").setHeight(self._axis_height(chart, [label for _, label in labels]))
+        self._label_categories()
         plot.getAxis("left").setTicks([[(tick, f"{tick:.10g}") for tick in chart.ticks]])
         plot.setLabels(left=chart.value_title, bottom=chart.category_title)
         plot.showLabel("bottom", bool(chart.category_title))

@@ -16,6 +16,7 @@ from mpviewer.analysis.review.priority import limit_examples
 from mpviewer.analysis.review.record import CitedHit
 from mpviewer.analysis.spectra.queries import particle_queries
 from mpviewer.errors import InputError
+from mpviewer.figures.layers import class_title
 from mpviewer.gui.state.jobs import Job
 from mpviewer.gui.state.viewing.drawing import Drawing, Shape
 from mpviewer.gui.state.viewing.particle_list import ParticleList
@@ -24,9 +25,18 @@ from mpviewer.gui.state.viewing.selection import Selection
 from mpviewer.gui.state.viewing.unknown_groups import UnknownGroups
 from mpviewer.gui.state.workspace import Feature, Workspace
 from mpviewer.materials import MATERIALS, OTHER, UNKNOWN
-from mpviewer.model.search.similarity import Hit
+from mpviewer.model.search.similarity import TEMPLATES, Hit
 
+TOO_FEW = (
+    "To fit the limit, first accept or relabel {0} particles as a material, and {0} as unknown. "
+    "So far there are {1} and {2}."
+)
 LimitFit = tuple[float, float, float]  # the limit, the share of knowns named rightly, and of unknowns declined
+
+
+def _cited(hit: Hit, quality: float) -> CitedHit:
+    name = class_title(hit.name) if hit.library == TEMPLATES else hit.name
+    return CitedHit(name, hit.library, round(quality, 4))
 
 
 class Reviewer(Feature):
@@ -119,7 +129,7 @@ class Reviewer(Feature):
         model = self._models.in_use
         assert analysis and model
         if len(numbers) == 1 and self._selection.whole_particle:
-            self.name_as(material, plastic, {numbers[0]: CitedHit(hit.name, hit.library, round(hit.quality, 4))})
+            self.name_as(material, plastic, {numbers[0]: _cited(hit, hit.quality)})
             return
         options = replace(self._libraries.options, top=1, name=hit.name)
 
@@ -131,7 +141,7 @@ class Reviewer(Feature):
             for number, query in zip(numbers, particle_queries(analysis, numbers, job.check), strict=True):
                 job.check()
                 quality = max((each.quality for each in search_all(libraries, *query, options)), default=0.0)
-                cited[number] = CitedHit(hit.name, hit.library, round(quality, 4))
+                cited[number] = _cited(hit, quality)
             return cited
 
         def done(cited: dict[int, CitedHit]) -> None:
@@ -237,8 +247,11 @@ class Reviewer(Feature):
         assert analysis
 
         def work(job: Job) -> LimitFit:
-            from mpviewer.training.calibration import fit_limit
+            from mpviewer.training.calibration import FOLDS, fit_limit
 
-            return fit_limit(*limit_examples(analysis))
+            uncertainty, right, known = limit_examples(analysis)
+            if min(known.sum(), (~known).sum()) < FOLDS:
+                raise InputError(TOO_FEW.format(FOLDS, known.sum(), (~known).sum()))
+            return fit_limit(uncertainty, right, known)
 
         self._jobs.working.start(work, done)
