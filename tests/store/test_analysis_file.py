@@ -48,6 +48,7 @@ def test_a_file_of_every_format_opens_whole_and_saves_in_the_newest(version, tmp
         for name in ("class_names", "pixel_class", "best_match", "uncertainty", "particle_id", "contrast", "quality"):
             np.testing.assert_array_equal(new[name], old[name])
         then, now = json.loads(old["summary"][()]), json.loads(new["summary"][()])
+    assert then["settings"].pop("parameters", {}).items() <= now["settings"]["parameters"].items()
     assert then["settings"].items() <= now["settings"].items()
     for key in ("filter", "particles", "plastic_particles", "particles_by_material", "pixels_by_class"):
         assert now[key] == then[key]
