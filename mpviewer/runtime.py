@@ -13,6 +13,7 @@ from typing import NoReturn
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 YOUNG_COLLECTIONS_BETWEEN_FULL = 20
+M_ARENA_MAX = -8  # as in glibc's malloc.h
 
 
 def preload_torch() -> None:
@@ -66,10 +67,19 @@ def exit_at_once() -> NoReturn:
     os._exit(0)
 
 
+def _call_glibc(function: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (found := getattr(ctypes.CDLL(None), function, None)):
+        found(*arguments)
+
+
+def share_one_heap() -> None:
+    """Call it before any thread starts. glibc would give each a heap of its own, and their peaks would add up."""
+    _call_glibc("mallopt", M_ARENA_MAX, 1)
+
+
 def release_freed_memory() -> None:
-    """glibc keeps what a thread has freed for that thread alone, so the peaks of the window's threads would add up."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """Gives the system back what lies unused in the middle of the heap, which glibc does not do by itself."""
+    _call_glibc("malloc_trim", 0)
 
 
 @cache  # a second such block would be cleared byte by byte, which holds up every thread

@@ -16,7 +16,12 @@ from mpviewer.gui.state.workspace import Workspace
 from mpviewer.gui.widgets.focus_ring import mark_focus
 from mpviewer.gui.widgets.theme import THEMES, apply_theme
 from mpviewer.gui.window import Window
-from mpviewer.runtime import collect_young_garbage_often, import_without_pyside_hook, switch_threads_often
+from mpviewer.runtime import (
+    collect_young_garbage_often,
+    import_without_pyside_hook,
+    share_one_heap,
+    switch_threads_often,
+)
 
 
 class _Application(QApplication):
@@ -46,6 +51,7 @@ def prepare(application: QApplication) -> GarbageCollector:
 @contextmanager
 def running_window(model_path: Path | None, device: str) -> Iterator[Window]:
     """Shows the window to the caller, which may open something in it, and then runs until it is closed."""
+    share_one_heap()
     application = _Application(sys.argv[:1])
     collector = prepare(application)
     window = Window(Workspace(model_path, device))

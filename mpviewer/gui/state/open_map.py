@@ -24,7 +24,6 @@ from mpviewer.gui.state.jobs import Job, Jobs
 from mpviewer.gui.state.messages import Messages
 from mpviewer.gui.state.models import Models
 from mpviewer.materials import MATERIALS, Material
-from mpviewer.runtime import release_freed_memory
 from mpviewer.store.map_identity import sources
 
 if TYPE_CHECKING:
@@ -129,8 +128,6 @@ class OpenMap(QObject):
             def progress(pixels: Pixels, done: int) -> None:
                 if job.due():
                     job.report(partial(self._progress, pixels, done))
-                if done == spectral_map.spectrum_number.size:
-                    release_freed_memory()  # of the workers, before the particles need theirs
 
             model = self._models.load(job)
             fits = known and known.map is spectral_map and _on_filter(known.settings) == _on_filter(settings)
