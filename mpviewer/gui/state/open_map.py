@@ -1,5 +1,6 @@
 """The open map, its settings and its analysis."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -244,4 +245,8 @@ class OpenMap(QObject):
         if self.map and is_among(path, [self.map.path, *(source.path for source in sources(self.map))]):
             self._messages.fail(InputError("is the instrument's file, which is never written to", path))
         else:
-            self._jobs.exporting.start(lambda job: write(path, *details), lambda _: self._messages.say(f"Saved {path}"))
+            self._jobs.exporting.start(lambda job: write(path, *details), lambda _: self._exported(path))
+
+    def _exported(self, path: Path) -> None:
+        self._messages.say(f"Saved {path}")
+        gc.collect()  # a figure's parts refer to each other, and hold its pictures
