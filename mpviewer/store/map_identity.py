@@ -18,6 +18,7 @@ from mpviewer.formats.units import Unit
 UNCHECKED_NOTE = (
     "The map's date has changed since it was analysed, and no checksum was kept to show that it is the same."
 )
+HASHED_BYTES = 16 * 2**20  # at a time: after each block, the thread waits its turn for the interpreter
 _HASHING = threading.Lock()  # whoever comes second waits for the first one's checksum
 
 
@@ -46,11 +47,13 @@ def map_identity(spectral_map: SpectralMap) -> dict[str, object]:
 @lru_cache(4096)
 def _sha256(*files: tuple[Path, tuple[int, int]]) -> str:
     digest = hashlib.sha256()
+    block = np.empty(HASHED_BYTES, np.uint8).data
     for path, opened_as in files:
         with path.open("rb") as file:
             if fingerprint(os.fstat(file.fileno())) != opened_as:
                 return ""
-            hashlib.file_digest(file, lambda: digest)
+            while size := file.readinto(block):
+                digest.update(block[:size])
     return digest.hexdigest()
 
 
