@@ -36,8 +36,13 @@ class FilterMaps:
 
     @property
     def placed(self) -> bool:
-        """Whether stage positions tell where all the maps lie."""
+        """Whether stage positions, or the particles that they share, tell where all the maps lie."""
         return self._overlap.placed
+
+    @property
+    def recognised(self) -> list[tuple[Analysis, Analysis]]:
+        """Each earlier and later map whose overlap their particles tell, and no stage positions."""
+        return self._overlap.recognised
 
     @property
     def has_sizes(self) -> bool:
@@ -78,6 +83,11 @@ class FilterMaps:
     def counted_area(self) -> float:
         """The area of the valid pixels within the analyst's regions, with overlaps counted once."""
         return self._area_of(self.given, whole=False)
+
+    @property
+    def counted_pixels(self) -> int:
+        """How many pixels or points make up `counted_area`."""
+        return sum(int(self._overlap.exclusive_mask(index).sum()) for index in range(len(self.given)))
 
     @property
     def shared_area(self) -> float:

@@ -1,4 +1,4 @@
-"""Maps of one filter that overlap on the stage: which area and which particles they have in common."""
+"""Maps of one filter that overlap: which area and which particles they have in common."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from mpviewer.analysis.counts.arrangement import MOST_LANDMARKS, Landmarks, placement_of
 from mpviewer.analysis.particles.particle import Particle
 from mpviewer.analysis.result import Analysis
 from mpviewer.errors import InputError
@@ -31,7 +32,29 @@ class _StageMap:
 
     analysis: Analysis
     stage_um: np.ndarray  # (rows, columns, 2): x and y of each pixel's centre
-    pitch_um: np.ndarray  # (2,)
+    pitch_um: np.ndarray  # (2,); without a pixel size, a pixel counts as 1 µm
+
+    @classmethod
+    def from_its_corner(cls, analysis: Analysis) -> "_StageMap":
+        """The map on a stage of its own, with its top left corner at zero."""
+        pitch_um = np.array(analysis.map.pixel_size_um or (1.0, 1.0))
+        row, column = np.indices(analysis.particle_id.shape)
+        return cls(analysis, (np.dstack([column, row]) + 0.5) * pitch_um, pitch_um)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        """For a map `from_its_corner`. A particle that an edge cuts has no true centroid or size, and is left out."""
+        whole = (each for each in self.particles.values() if not each.touches_edge)
+        largest = sorted(whole, key=lambda each: -each.pixels)[:MOST_LANDMARKS]
+        numbers = np.array([each.id for each in largest], int)
+        pixels = np.array([each.pixels for each in largest])
+        sums = [np.bincount(self.numbers.ravel(), self.stage_um[..., axis].ravel())[numbers] for axis in range(2)]
+        return Landmarks(
+            place=np.column_stack(sums) / pixels[:, None],
+            diameter=np.sqrt(4 / np.pi * pixels * self.pitch_um.prod()),
+            material=np.array([each.best_match for each in largest], str),
+            extent=self.pitch_um * self.numbers.shape[::-1],
+        )
 
     @cached_property
     def particles(self) -> dict[int, Particle]:
@@ -109,14 +132,71 @@ class _StageMap:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _MapPair:
-    """What a later map has in common with an earlier one. Both are given by their indices."""
+    """Two maps on one stage, and what the later has in common with the earlier."""
 
-    earlier: int
-    later: int
-    covered: np.ndarray  # the later map's pixels that lie on the earlier's counted area
-    matches: list[tuple[Sighting, Sighting]]
+    earlier: _StageMap
+    later: _StageMap
+    by_stage: bool  # or else by their particles
+
+    @cached_property
+    def covered(self) -> np.ndarray:
+        """(rows, columns) mask of the later map's pixels that lie on the earlier's counted area."""
+        return self.later.covered_by(self.earlier)
+
+    @cached_property
+    def matches(self) -> list[tuple[int, int]]:
+        """The numbers of a particle on the earlier map and on the later."""
+        back = self.later.matches(self.earlier)
+        return [*self.earlier.matches(self.later).items(), *((theirs, own) for own, theirs in back.items())]
+
+    @cached_property
+    def has_twin(self) -> list[bool]:
+        """For each particle of either map on the shared ground, whether the other map repeats it."""
+        first, second = self.earlier, self.later
+        forth, back = first.twins(second), second.twins(first)
+        own = first.particles_in(first.covered_by(second, first.numbers > 0))
+        return [each.id in forth for each in own] + [each.id in back for each in second.particles_in(self.covered)]
+
+    @property
+    def agrees(self) -> bool:
+        """Whether the maps repeat most of the particles on their shared ground."""
+        return sum(self.has_twin) > len(self.has_twin) / 2
+
+
+def _by_stage(first: _StageMap, second: _StageMap) -> _MapPair | None:
+    """None if either has no positions, or if they count them from their own corners, as some files do."""
+    earlier, later = first.analysis.map, second.analysis.map
+    if earlier.stage_um is None or later.stage_um is None or not (earlier.pixel_size_um and later.pixel_size_um):
+        return None
+    pair = _MapPair(replace(first, stage_um=earlier.stage_um), replace(second, stage_um=later.stage_um), by_stage=True)
+    if not pair.agrees:
+        if pair.earlier.starts_like(pair.later):
+            return None
+        if pair.has_twin.count(False) > MOST_UNMATCHED:
+            raise InputError(DISAGREE.format(earlier.name), later.path)
+    return pair
+
+
+def _is_copy(first: Analysis, second: Analysis) -> bool:
+    """Whether both are of one measurement, as no two have the same noise. This holds however few their particles."""
+    pictures = [np.stack([each.pixels.contrast, each.pixels.uncertainty]) for each in (first, second)]
+    return bool(first.pixels.contrast.any()) and np.array_equal(pictures[0], pictures[1], equal_nan=True)
+
+
+def _by_particles(first: _StageMap, second: _StageMap) -> _MapPair | None:
+    """For maps `from_its_corner`. None unless they plainly show the same particles in the same arrangement."""
+    if _is_copy(first.analysis, second.analysis):
+        return _MapPair(first, replace(first, analysis=second.analysis), by_stage=False)
+    if first.analysis.map.separate_points or second.analysis.map.separate_points:
+        return None
+    placement = placement_of(second.landmarks, first.landmarks, max(*first.pitch_um, *second.pitch_um))
+    if placement is None:
+        return None
+    pitch_um = second.pitch_um @ placement.turn**2  # a quarter turn swaps width and height
+    pair = _MapPair(first, _StageMap(second.analysis, placement.moved(second.stage_um), pitch_um), by_stage=False)
+    return pair if pair.agrees else None
 
 
 class Overlap:
@@ -124,43 +204,35 @@ class Overlap:
 
     def __init__(self, maps: Sequence[Analysis]) -> None:
         self._maps = maps
-        self._on_stage = {
-            index: _StageMap(each, each.map.stage_um, np.array(each.map.pixel_size_um))
-            for index, each in enumerate(maps)
-            if each.map.stage_um is not None and each.map.pixel_size_um
-        }
-        pairs = [self._pair(earlier, later) for earlier, later in combinations(self._on_stage, 2)]
-        self._pairs = [pair for pair in pairs if pair]
-        self.placed = len(self._on_stage) == len(maps) and all(pairs)
+        self._own = [_StageMap.from_its_corner(each) for each in maps] if len(maps) > 1 else []
+        self._pairs: dict[tuple[int, int], _MapPair] = {}  # by the indices of the earlier and the later map
+        self.placed = True  # whether it is known of every two maps how they lie
+        for (earlier, first), (later, second) in combinations(enumerate(self._own), 2):
+            if pair := _by_stage(first, second) or _by_particles(first, second):
+                self._pairs[earlier, later] = pair
+            else:
+                self.placed = False
 
-    def _pair(self, earlier: int, later: int) -> _MapPair | None:
-        """None if the two count their positions from their own corners, as some files do, and not on one stage."""
-        first, second = self._on_stage[earlier], self._on_stage[later]
-        forth, back = first.matches(second), second.matches(first)
-        covered = second.covered_by(first)
-        twins = first.twins(second), second.twins(first)
-        matched = [each.id in twins[0] for each in first.particles_in(first.covered_by(second, first.numbers > 0))]
-        matched += [each.id in twins[1] for each in second.particles_in(covered)]
-        if sum(matched) <= len(matched) / 2:
-            if first.starts_like(second):
-                return None
-            if matched.count(False) > MOST_UNMATCHED:
-                raise InputError(DISAGREE.format(first.analysis.map.name), second.analysis.map.path)
-        numbers = [*forth.items(), *((theirs, own) for own, theirs in back.items())]
-        return _MapPair(earlier, later, covered, [((earlier, one), (later, other)) for one, other in numbers])
+    @property
+    def recognised(self) -> list[tuple[Analysis, Analysis]]:
+        """Each earlier and later map whose overlap their particles tell, and no stage positions."""
+        return [(pair.earlier.analysis, pair.later.analysis) for pair in self._pairs.values() if not pair.by_stage]
 
     def exclusive_mask(self, index: int, whole: bool = False) -> np.ndarray:
         """(rows, columns): the part of a map's `counted_mask` that no earlier map counts."""
         mask = self._maps[index].counted_mask(whole)
-        for pair in self._pairs:
-            if pair.later == index:
-                earlier = self._on_stage[pair.earlier]
-                mask = mask & ~(self._on_stage[index].covered_by(earlier, whole=True) if whole else pair.covered)
+        for (_, later), pair in self._pairs.items():
+            if later == index:
+                mask = mask & ~(pair.later.covered_by(pair.earlier, whole=True) if whole else pair.covered)
         return mask
 
     def _groups(self) -> list[list[Sighting]]:
         """The sightings of each particle that is on several maps: the connected components of the matches."""
-        pairs = [pair for each in self._pairs for pair in each.matches]
+        pairs = [
+            ((earlier, one), (later, other))
+            for (earlier, later), pair in self._pairs.items()
+            for one, other in pair.matches
+        ]
         seen, ends = np.unique(np.array(pairs, int).reshape(-1, 2), axis=0, return_inverse=True)
         graph = sparse.coo_array((np.ones(len(pairs)), tuple(ends.reshape(-1, 2).T)), (len(seen),) * 2)
         groups = defaultdict(list)
@@ -172,9 +244,9 @@ class Overlap:
         """The map on which the analyst judged it; else the first that has it whole, or the one with most of it."""
 
         def merit(index: int) -> tuple[bool, bool, float, int]:
-            parts = [self._on_stage[index].particles[number] for on, number in group if on == index]
+            parts = [self._own[index].particles[number] for on, number in group if on == index]
             cut = any(part.touches_edge for part in parts)
-            area_um2 = sum(part.area_um2 or 0 for part in parts)
+            area_um2 = sum(part.pixels for part in parts) * self._own[index].pitch_um.prod()
             return any(part.edited for part in parts), not cut, area_um2 if cut else 0, -index
 
         return max({index for index, _ in group}, key=merit)
@@ -186,10 +258,10 @@ class Overlap:
             yield from ((index, number) for index, number in group if index != best)
         matched = {sighting for group in groups for sighting in group}
         # An area that was measured twice must not give twice the chance to find a faint particle.
-        for pair in self._pairs:
-            for each in self._on_stage[pair.later].particles_in(pair.covered):
-                if not each.edited and (pair.later, each.id) not in matched:
-                    yield pair.later, each.id
+        for (_, later), pair in self._pairs.items():
+            for each in pair.later.particles_in(pair.covered):
+                if not each.edited and (later, each.id) not in matched:
+                    yield later, each.id
 
     @cached_property
     def maps(self) -> tuple[Analysis, ...]:
