@@ -76,8 +76,8 @@ def reported(tmp_path_factory):
 def test_the_pdf_has_the_numbers_and_the_methods(reported):
     printed = pdf_text(reported[0] / "report.pdf")
     for wanted in (
-        "All plastics 10 (4.8–18.4)* 40.0 (19.2–73.6)* 20.0 (9.6–36.8)* 22.0 no",
-        "PP 3* 4 4.00 11 22.0 no",
+        "All plastics 10 (4.8–18.4)* 40.0 (19.2–73.6)* 20.0 (9.6–36.8)* 26.0 no",
+        "PP 3* 4 4.00 13 26.0 no",
         "PE 20 4 80.0",
         "Unknown – 0 2* 0 0 0 0 2*",
         "PE – 0 14.0 0 0 0 0 14.0",

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from mpviewer.analysis.counts.blanks import BlankLevel, blank_level
 from mpviewer.analysis.counts.filter_maps import FilterMaps
 from mpviewer.analysis.counts.sample import AMOUNT_UNITS, Sample
 from mpviewer.analysis.counts.size_classes import SizeClasses
-from mpviewer.analysis.counts.statistics import BlankLevel, Estimate, blank_level, difference, poisson, proportion
+from mpviewer.analysis.counts.statistics import Estimate, difference, poisson, proportion
 from mpviewer.analysis.particles.particle import FIBRE, FRAGMENT
 from mpviewer.analysis.result import Analysis
 from mpviewer.errors import InputError

@@ -1,16 +1,14 @@
 """What a count of particles can and cannot show."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean, stdev
 
-from scipy.special import betainc, betaincinv, gammaincinv, stdtrit
+from scipy.special import betaincinv, gammaincinv, stdtrit
 
 TAIL = 0.025  # on each side of a 95% interval
-FALSE_ALARMS = 0.05  # the most that a sample of nothing but contamination may lie above the detection limit
 
 
 @dataclass(frozen=True)
@@ -57,57 +55,3 @@ def difference(count: Estimate, blank: Estimate) -> Estimate:
     low = value - math.hypot(count.value - count.low, blank.high - blank.value)
     high = value + math.hypot(count.high - count.value, blank.value - blank.low)
     return Estimate(max(0.0, value), max(0.0, low), max(0.0, high))
-
-
-@dataclass(frozen=True)
-class BlankLevel:
-    """What the blanks hold, in particles on as much filter as was counted of the sample."""
-
-    counts: tuple[int, ...]  # on each blank, as found
-    mean: float
-    limit: int  # of detection: the largest count that contamination alone explains
-    exposure: float  # how many times as much was counted of all the blanks together as of the sample
-
-    @property
-    def estimate(self) -> Estimate:
-        """The mean with its Poisson interval."""
-        return poisson(sum(self.counts)).times(1 / self.exposure)
-
-
-@lru_cache(4096)
-def _exact_limit(pooled: int, exposure: float) -> int:
-    """The largest count that the exact test of two Poisson rates (Przyborowski and Wilenski 1940) lets pass.
-
-    If the rates are the same, the sample's part of all the particles is binomial, with its share of the areas.
-    """
-    share = 1 / (1 + exposure)
-
-    def is_too_many(count: int) -> bool:
-        return count > 0 and bool(betainc(count, pooled + 1, share) <= FALSE_ALARMS)
-
-    beyond_any_limit = math.ceil(10 * (pooled + 2) / exposure) + 10
-    return bisect_left(range(beyond_any_limit), True, key=is_too_many) - 1
-
-
-def _limit_from_spread(counts: Sequence[int], scales: Sequence[float], mean: float) -> int:
-    """Student's one-sided prediction limit, if the blanks differ by more than counting explains; else 0."""
-    blanks = len(counts)
-    if blanks < 2:
-        return 0
-    scaled = [count * scale for count, scale in zip(counts, scales, strict=True)]
-    centre = fmean(scaled)
-    observed = sum((each - centre) ** 2 for each in scaled) / (blanks - 1)
-    between_filters = observed - mean * fmean(scales)  # scaling a count by k makes its variance k times its mean
-    if between_filters <= 0:
-        return 0
-    deviation = math.sqrt(mean + between_filters + observed / blanks)
-    return math.floor(mean + stdtrit(blanks - 1, 1 - FALSE_ALARMS) * deviation)
-
-
-@lru_cache(4096)
-def blank_level(counts: tuple[int, ...], scales: tuple[float, ...]) -> BlankLevel:
-    """The blanks' pooled mean and the detection limit. `scales` bring each count to the sample's share."""
-    exposure = sum(1 / scale for scale in scales)
-    mean = sum(counts) / exposure
-    limit = max(_exact_limit(sum(counts), exposure), _limit_from_spread(counts, scales, mean))
-    return BlankLevel(counts, mean, limit, exposure)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mpviewer.analysis.counts.blanks import USUAL_SPREAD
 from mpviewer.analysis.counts.census import Census
 
 
@@ -19,11 +20,13 @@ def statistics(censuses: Sequence[Census]) -> str:
         "The detection limit is the largest count that contamination alone explains: by the exact one-sided test of "
         "the sample's count against the blanks' pooled count, at 5%, allowing for the areas counted."
     )
-    if any(len(census.blanks) > 1 for census in censuses):
-        sentences.append(
-            "Where blanks differ by more than counting explains, it is at least their 95% prediction limit by "
-            "Student's t."
-        )
+    spread = "estimated from the blanks" if any(len(census.blanks) > 1 for census in censuses) else ""
+    assumed = f"taken as {USUAL_SPREAD:.0%} for one blank" if any(len(each.blanks) == 1 for each in censuses) else ""
+    sentences.append(
+        "It is at least the prediction limit of a negative binomial count, whose spread between filters is "
+        f"{' or '.join(filter(None, [spread, assumed]))}. Contamination alone is above it at most 5% of the time if "
+        f"that spread (relative SD) is up to {USUAL_SPREAD:.0%}, and more often if it is larger."
+    )
     if any(census.subtracted for census in censuses):
         sentences.append(
             "Where it is stated, the blanks' mean was subtracted from the concentrations, and their intervals include "

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from mpviewer.analysis.counts.blanks import USUAL_SPREAD
 from mpviewer.analysis.counts.census import Census
 from mpviewer.analysis.counts.filter_maps import FilterMaps
 from mpviewer.analysis.counts.sample import Sample
@@ -15,12 +16,15 @@ MOST_VALUES = 6  # of one setting, across maps
 SIMULATED = "This report rests on simulated data. It is not a measurement."
 
 
+def _with_unit(mapped: FilterMaps, area: float) -> str:
+    return f"{number(area / 1e6)} mm²" if mapped.pixel_size_um else plural(int(area), "pixel")
+
+
 def area(mapped: FilterMaps) -> str:
     """What was counted of the filter, such as "1.69 mm²"."""
-    counted = mapped.counted_area
     if mapped.of_points:
-        return plural(sum(each.counted_pixels for each in mapped.maps), "point")
-    return f"{number(counted / 1e6)} mm²" if mapped.pixel_size_um else plural(int(counted), "pixel")
+        return plural(mapped.counted_pixels, "point")
+    return _with_unit(mapped, mapped.counted_area)
 
 
 def details(census: Census) -> dict[str, str]:
@@ -82,13 +86,19 @@ def headline(census: Census) -> list[tuple[str, str, str]]:
 
 def _summing(mapped: FilterMaps) -> Iterator[str]:
     twice = sum(len(each.counted_elsewhere) for each in mapped.maps)
+    for earlier, later in mapped.recognised:
+        yield f"{later.map.name} shows particles of {earlier.map.name} in the same arrangement, so the two overlap."
     if mapped.shared_area or twice:
+        shared = "ground" if mapped.of_points else f"{_with_unit(mapped, mapped.shared_area)} of the filter"
         yield (
-            f"The maps share {number(mapped.shared_area / 1e6)} mm² of the stage, which is counted once. "
+            f"The maps share {shared}, which is counted once. "
             f"That leaves out {plural(twice, 'particle')}, there or on a seam."
         )
-    if len(mapped.maps) > 1 and not mapped.placed:
-        yield "Stage positions do not tell where the maps lie, so they are taken not to overlap."
+    if not mapped.placed:
+        yield (
+            "For some of the maps, neither stage positions nor shared particles tell where they lie, so they are "
+            "taken not to overlap. If they do, draw a region on one that leaves the overlap out."
+        )
 
 
 def _pixel_side(analysis: Analysis) -> float:
@@ -132,7 +142,10 @@ def _cautions(census: Census) -> Iterator[str]:
     elif sample.subtract_blanks:
         yield "Nothing has been subtracted, as that needs a blank and a concentration."
     if len(census.blanks) == 1:
-        yield "The detection limits allow for counting error only, as one blank does not show how blanks vary."
+        yield (
+            f"One blank does not show how blanks vary, so the detection limits assume {USUAL_SPREAD:.0%} between "
+            "filters. If they vary more, the limits are too low: measure three or more blanks."
+        )
     if len(census.blanks) == 2:
         yield "The detection limits are rough, as two blanks say little of how blanks vary."
     if max(census.blank_scales, default=0) > 1.1:

@@ -77,7 +77,7 @@ def test_blanks_stand_beside_the_counts_and_nothing_is_subtracted(river, tmp_pat
     rows = {row.name: (row.count, row.blank.counts, row.blank.limit, row.detected) for row in counted.polymers}
     assert rows == {
         "PE": (7, (0,), 4, True),
-        "PP": (3, (4,), 11, False),
+        "PP": (3, (4,), 13, False),
         "PET": (0, (1,), 6, False),
     }
 
@@ -107,8 +107,8 @@ def test_blanks_are_subtracted_from_concentrations_and_limits_only_on_request(ri
     blanks = [analysed(tmp_path, "blank", squares(PP=4))]
     sample = with_details(river, amount=2, mapped_share=0.25)
     plain, net = (census(with_details(sample, subtract_blanks=on), blanks=blanks) for on in (False, True))
-    assert (plain.plastics.concentration.value, plain.plastics.concentration_limit) == (20, 22)
-    assert (net.plastics.count, net.plastics.concentration.value, net.plastics.concentration_limit) == (10, 12, 14)
+    assert (plain.plastics.concentration.value, plain.plastics.concentration_limit) == (20, 26)
+    assert (net.plastics.count, net.plastics.concentration.value, net.plastics.concentration_limit) == (10, 12, 18)
     assert [row.concentration.value for row in net.polymers] == [14, 0]
 
 
