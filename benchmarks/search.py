@@ -16,6 +16,7 @@ from mpviewer.model.search.similarity import SearchOptions, correlations
 
 HELD_OUT = ("microplastix", "villegas", "fastex")  # ATR sets among the training spectra
 LARGE = 20_000
+SHORT_RANGES = (600, 1800), (1250, 3600), (1800, 4000)  # cm⁻¹
 
 
 def plain(library: Library, queries: Library, roots: bool) -> float:
@@ -68,6 +69,35 @@ def held_out(library: Library) -> None:
     table("Each training set against the others", ["set", "plain", "plain, of square roots", "mpviewer"], rows)
 
 
+def ranges(library: Library) -> None:
+    """A third of the materials at a time have only short references. The training sets alone serve."""
+    rng = np.random.default_rng(1)
+    materials = np.unique(library.material)
+
+    def some(spectra: Library, count: int) -> Library:
+        rows = [rng.permutation(np.flatnonzero(spectra.material == name))[:count] for name in materials]
+        return spectra[np.concatenate(rows)]
+
+    own = np.char.startswith(library.source, "microplastix")
+    queries = some(library[own], 10)
+    rest = some(library[~own], 25)
+    rows = []
+    for low, high in SHORT_RANGES:
+        outside = (rest.wavenumber < low) | (rest.wavenumber > high)
+        right = np.zeros(2)
+        for short in (materials[start::3] for start in range(3)):
+            cut = np.where(np.isin(rest.material, short)[:, None] & outside, np.nan, rest.absorbance)
+            references = references_of(replace(rest, absorbance=cut), "mixed")
+            is_short = np.isin(queries.material, short)
+            right += [each.sum() * ours(references, queries[each]) for each in (is_short, ~is_short)]
+        all_short = references_of(replace(rest, absorbance=np.where(outside, np.nan, rest.absorbance)), "short")
+        shares = *(right / len(queries) / (1, 2)), ours(all_short, queries)
+        rows.append([f"{low}–{high}", *map(per_cent, shares)])
+    header = ["short range", "the right references are short", "only wrong ones are", "all are"]
+    whole = per_cent(ours(references_of(rest, "whole"), queries))
+    table(f"First hit right, per cent of {len(queries)} spectra; {whole} with none short", header, rows)
+
+
 def speed(library: Library) -> None:
     large = library[np.arange(LARGE) % len(library)]
     large = replace(large, material=np.char.add(large.material, np.arange(LARGE).astype(str)))
@@ -86,7 +116,7 @@ def speed(library: Library) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "templates": templates, "held_out": held_out, "speed": speed}
+    parts = {"accuracy": accuracy, "templates": templates, "held_out": held_out, "ranges": ranges, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     training = read_folder(DATA / "train")

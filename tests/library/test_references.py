@@ -6,6 +6,7 @@ from mpviewer import InputError
 from mpviewer.library.labelled import library_of, on_axis
 from mpviewer.library.references import references_of
 from mpviewer.model import optics
+from mpviewer.model.search.engine import search_all
 from mpviewer.model.search.similarity import SearchOptions
 from mpviewer.simulation.scenes import WAVENUMBER
 
@@ -54,6 +55,37 @@ def test_a_reference_gains_nothing_by_a_short_range():
     short = np.where(WAVENUMBER > 1700, invented(3, 1, seed=1), np.nan)
     references = ready(np.concatenate([SPECTRA[:9], short]), np.append(NAMES[:9], "short"))
     assert references.search(WAVENUMBER, invented(3, 1, seed=1)[0])[0].name == "m3"
+
+
+def blend(seed):
+    """Material 3, with one band in the fingerprint region changed: wrong, but much alike."""
+    return invented(3, 1, seed=seed) + 0.7 * np.ptp(SPECTRA[3]) * np.exp(-(((WAVENUMBER - 1350) / 15) ** 2))
+
+
+@pytest.mark.parametrize("derivative", [0, 1])
+@pytest.mark.parametrize("span", [(0, 1500), (1250, 3600)])
+def test_the_right_reference_beats_a_similar_one_with_a_longer_range(span, derivative):
+    short = np.where((span[0] < WAVENUMBER) & (span[1] > WAVENUMBER), SPECTRA[3:4], np.nan)
+    references = ready(np.concatenate([SPECTRA[4:], blend(2), short]), np.append(NAMES[4:], ["similar", "right"]))
+    spectrum = invented(3, 1, seed=1)[0]
+    hits = references.search(WAVENUMBER, spectrum, None, SearchOptions(derivative=derivative))
+    assert [hit.name for hit in hits[:2]] == ["right", "similar"]
+    [named] = references.search(WAVENUMBER, spectrum, None, SearchOptions(derivative=derivative, name="right"))
+    assert named.quality == pytest.approx(hits[0].quality, abs=1e-4)
+
+
+def test_a_reference_is_found_in_a_range_that_most_of_its_library_lacks():
+    spectra = np.where((WAVENUMBER < 1800) == (NAMES[:9, None] == "m3"), SPECTRA[:9], np.nan)
+    best = ready(spectra, NAMES[:9]).search(WAVENUMBER, invented(3, 1, seed=1)[0])[0]
+    assert (best.name, best.quality > 0.8) == ("m3", True)
+
+
+def test_a_library_gains_nothing_on_another_by_a_short_range():
+    spectrum = blend(1)[0]
+    short = ready(np.where(WAVENUMBER > 1500, SPECTRA[3:4], np.nan), np.array(["short"]))
+    whole = ready(SPECTRA[3:4], np.array(["whole"]))
+    hits = search_all([short, whole], WAVENUMBER, spectrum, None, SearchOptions())
+    assert [hit.name for hit in hits] == ["whole", "short"]
 
 
 def test_a_library_with_a_short_range_is_searched_over_that():

@@ -10,7 +10,7 @@ from scipy.spatial import distance
 from mpviewer.analysis.spectra.queries import Query
 from mpviewer.formats.spectral_map import SpectralMap
 from mpviewer.model.preprocessing import Normaliser, Preprocessing, Resampler
-from mpviewer.model.search.engine import without_part
+from mpviewer.model.search.quality import without_part
 
 CHUNK_PIXELS = 1024
 ALIKE_ABOVE = 0.8  # mean correlation; labs accept a library's hit from 0.7, and a group is named unseen
