@@ -41,6 +41,25 @@ def _recorded(
     return analysis.with_review(replace(review, marks=kept, history=(*review.history, entry), **parts))
 
 
+def _with_windings(analysis: Analysis, numbers: Iterable[int]) -> Analysis:
+    """With the length along the skeleton for those of these particles that the analyst has called fibres."""
+    from mpviewer.analysis.particles.fibres import skeleton_length  # these need scipy
+    from mpviewer.analysis.particles.shapes import surroundings
+
+    marks = dict(analysis.review.marks)
+    pixels = analysis.measures.pixels_by_number({number for number in numbers if marks[number].shape == FIBRE})
+    if not pixels:
+        return analysis
+    picture = analysis.all_particle_id
+    masks = [picture[surroundings(where, picture.shape, 0)] == number for number, where in pixels.items()]
+    lengths, _ = skeleton_length(masks, analysis.map.pixel_size_um or (1, 1))
+    for number, length in zip(pixels, lengths.tolist(), strict=True):
+        particle = analysis.particle(number)
+        span = particle.feret_max_um or particle.feret_max_px or length
+        marks[number] = replace(marks[number], winding=max(1.0, length / span))  # no fibre is shorter than its span
+    return analysis.with_review(replace(analysis.review, marks=marks))
+
+
 def _marks(analysis: Analysis, numbers: Iterable[int]) -> dict[int, Mark]:
     """The mark of each of these particles, empty if it has none, with the pixels that the particle has now."""
     wanted = set(numbers)
@@ -138,7 +157,9 @@ def exclude(analysis: Analysis, numbers: Sequence[int], who: str | None = None) 
 def reset(analysis: Analysis, numbers: Sequence[int], who: str | None = None) -> Analysis:
     """Goes back to the model's answer and shape. A note, and an outline by the analyst, stay."""
     marks = {
-        number: replace(mark, status=ReviewStatus.UNREVIEWED, material="", shape="", hit=None, carbonyl_index=None)
+        number: replace(
+            mark, status=ReviewStatus.UNREVIEWED, material="", shape="", hit=None, carbonyl_index=None, winding=1.0
+        )
         for number, mark in _marks(analysis, numbers).items()
     }
     answers = ", ".join(dict.fromkeys(analysis.particle(number).model_material for number in marks))
@@ -160,7 +181,8 @@ def set_shape(analysis: Analysis, numbers: Sequence[int], shape: str, who: str |
     marks = {number: replace(mark, shape=shape) for number, mark in _marks(analysis, numbers).items()}
     if not all(analysis.particle(number).shape for number in marks):
         raise InputError("This map shows no particle's width, so its particles have no shape.")
-    return _recorded(analysis, "shape", marks, _changes(analysis, marks, lambda particle: particle.shape, shape), who)
+    detail = _changes(analysis, marks, lambda particle: particle.shape, shape)
+    return _with_windings(_recorded(analysis, "shape", marks, detail, who), marks)
 
 
 def set_remeasure(analysis: Analysis, numbers: Sequence[int], wanted: bool, who: str | None = None) -> Analysis:
@@ -198,7 +220,8 @@ def merge(analysis: Analysis, numbers: Sequence[int], who: str | None = None) ->
         outline=Outline.MERGED,
         note="; ".join(dict.fromkeys(mark.note for mark in marks.values() if mark.note)),
     )
-    return _recorded(analysis, "merge", dict.fromkeys(marks) | {largest: whole}, f"into {largest}", who)
+    merged = _recorded(analysis, "merge", dict.fromkeys(marks) | {largest: whole}, f"into {largest}", who)
+    return _with_windings(merged, [largest])
 
 
 def split(analysis: Analysis, number: int, cut: np.ndarray, who: str | None = None) -> Analysis:
@@ -211,7 +234,7 @@ def split(analysis: Analysis, number: int, cut: np.ndarray, who: str | None = No
         raise InputError(f"The line does not cut particle {number} in two. Draw it right across.")
     marks = {number: replace(mark, footprint=largest, outline=Outline.SPLIT)}
     marks |= {new: Mark(part, Outline.SPLIT) for new, part in enumerate(rest, _unused_number(analysis))}
-    return _recorded(analysis, "split", marks, f"from {number}", who)
+    return _with_windings(_recorded(analysis, "split", marks, f"from {number}", who), [number])
 
 
 def add(analysis: Analysis, drawn: np.ndarray, who: str | None = None) -> Analysis:

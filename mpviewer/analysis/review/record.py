@@ -50,8 +50,8 @@ class Attachment(NamedTuple):
     absorbance: tuple[float, ...]
 
 
-def _with_shape(particle: Particle, shape: str) -> Particle:
-    """A fibre that the model did not trace is as long as its Feret maximum, and as wide as its area over that."""
+def _with_shape(particle: Particle, shape: str, winding: float) -> Particle:
+    """A fibre that the model did not trace is `winding` times its Feret maximum long, and its area over that wide."""
     from mpviewer.analysis.particles.shapes import volume_estimate  # it needs scipy, which the window must not wait for
 
     if not (shape and particle.shape) or shape == particle.shape:
@@ -60,6 +60,7 @@ def _with_shape(particle: Particle, shape: str) -> Particle:
     if not (length and particle.area_um2 and particle.feret_min_um):
         return replace(particle, shape=shape)
     if shape == FIBRE:
+        length *= winding
         width = particle.area_um2 / length
         volume = float(volume_estimate(True, length, width))
         return replace(particle, shape=shape, fibre_length_um=length, fibre_width_um=width, volume_estimate_um3=volume)
@@ -83,6 +84,7 @@ class Mark:
     remeasure: bool = False
     attachment: Attachment | None = None
     carbonyl_index: float | None = None  # worked out when it was named PE or PP, if the model had given it none
+    winding: float = 1.0  # a fibre's length along its skeleton over its Feret maximum, which no pixel size changes
 
     @property
     def is_empty(self) -> bool:
@@ -90,7 +92,7 @@ class Mark:
         return self == Mark(self.footprint, who=self.who, when=self.when)
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any], carbonyl_index: float | None) -> "Mark":
+    def from_json(cls, stored: Mapping[str, Any], carbonyl_index: float | None, winding: float) -> "Mark":
         """A mark as `to_json` stores it. A field that is not stored takes its default."""
         given = {name: value for name, value in stored.items() if name != "id"}
         given["footprint"] = Footprint(tuple(stored["footprint"]))
@@ -101,17 +103,17 @@ class Mark:
         if stored.get("attachment"):
             name, wavenumber, absorbance = stored["attachment"]
             given["attachment"] = Attachment(name, tuple(wavenumber), tuple(absorbance))
-        return cls(**given, carbonyl_index=carbonyl_index)
+        return cls(**given, carbonyl_index=carbonyl_index, winding=winding)
 
     def to_json(self) -> dict[str, Any]:
-        """Without the carbonyl index, as a reader of format 3 may refuse a mark that has a further key."""
+        """Without carbonyl index and winding, as a reader of format 3 may refuse a mark that has a further key."""
         stored = vars(self) | {"footprint": self.footprint.runs}
-        del stored["carbonyl_index"]
+        del stored["carbonyl_index"], stored["winding"]
         return stored
 
     def applied(self, particle: Particle, materials: Mapping[str, Material]) -> Particle:
         """The particle with the analyst's material, shape, status and note, and the mass that follows from them."""
-        particle = _with_shape(particle, self.shape)
+        particle = _with_shape(particle, self.shape, self.winding)
         material = materials[self.material or particle.model_material]
         carbonyl_index = self.carbonyl_index if particle.carbonyl_index is None else particle.carbonyl_index
         return replace(
@@ -176,6 +178,7 @@ class Review:
                 for number, mark in self.marks.items()
                 if mark.carbonyl_index is not None
             },
+            "winding": {str(number): mark.winding for number, mark in self.marks.items() if mark.winding != 1},
             "region": self.region and self.region.runs,
             "sample": self.sample.to_json(),
             "history": [entry._asdict() for entry in self.history],
@@ -185,8 +188,12 @@ class Review:
     def from_json(cls, stored: dict[str, Any]) -> "Review":
         """The inverse of `to_json`."""
         indices = stored.get("carbonyl_index", {})
+        windings = stored.get("winding", {})
         return cls(
-            {each["id"]: Mark.from_json(each, indices.get(str(each["id"]))) for each in stored["marks"]},
+            {
+                each["id"]: Mark.from_json(each, indices.get(str(each["id"])), windings.get(str(each["id"]), 1.0))
+                for each in stored["marks"]
+            },
             Footprint(tuple(stored["region"])) if stored["region"] else None,
             Sample.from_json(stored["sample"]),
             tuple(Edit(**each | {"particles": tuple(each["particles"])}) for each in stored["history"]),
