@@ -1,12 +1,12 @@
 """Which particles to review first, and what the reviewed ones show of the limit for unknown."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from mpviewer.analysis.particles.particle import Particle
 from mpviewer.analysis.result import Analysis
-from mpviewer.materials import UNKNOWN, Material
+from mpviewer.materials import Material
 
 IN_DOUBT = 0.1  # the least chance of changing the count of plastics that brings a particle to the front
 
@@ -35,9 +35,10 @@ def named_by_analyst(analysis: Analysis) -> list[Particle]:
     return [particle for particle in analysis.particles if particle.reviewed]
 
 
-def limit_examples(analysis: Analysis) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def limit_examples(analysis: Analysis, classes: Collection[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Three (n,) arrays over the named particles: uncertainty, whether the model is right, whether known.
 
+    Known is one of the model's `classes`. For any other material, the model's right answer is unknown.
     The limit applies to pixels, so the uncertainty is that of the median voter. A median spectrum has less noise than
     any pixel, and would give too strict a limit.
     """
@@ -49,6 +50,6 @@ def limit_examples(analysis: Analysis) -> tuple[np.ndarray, np.ndarray, np.ndarr
         voters = pixels[particle.id][stands_out[pixels[particle.id]]]
         if len(voters):
             votes = analysis.uncertainty.ravel()[voters].repeat(analysis.measures.depths.ravel()[voters])
-            rows.append((np.median(votes), particle.best_match == particle.material, particle.material != UNKNOWN))
+            rows.append((np.median(votes), particle.best_match == particle.material, particle.material in classes))
     uncertainty, right, known = np.array(rows).reshape(-1, 3).T
     return uncertainty, right > 0, known > 0

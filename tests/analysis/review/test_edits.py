@@ -13,8 +13,9 @@ from mpviewer.analysis.review import edits
 from mpviewer.analysis.review.priority import confidence, limit_examples, review_priority
 from mpviewer.analysis.review.reapply import reapply_edits
 from mpviewer.analysis.review.record import Attachment, CitedHit, Review
+from mpviewer.analysis.review.user_materials import relabel_as_new
 from mpviewer.analysis.spectra.particle_spectra import nearby_filter, particle_spectra, spectrum_spread
-from mpviewer.materials import Material
+from mpviewer.materials import CLASSES, Material
 from mpviewer.store.analysis_file import write_analysis
 
 FIRST, SECOND, THIRD = box(2, 2, 8, 12), box(2, 20, 6, 24), box(20, 10, 22, 40)
@@ -179,9 +180,16 @@ def test_what_may_change_the_count_of_plastics_is_reviewed_first(small_map):
 
 def test_only_particles_that_the_analyst_named_teach_the_limit(three):
     uncertainty, right, known = limit_examples(
-        edits.relabel(edits.accept(edits.exclude(three, [3]), [1]), [2], "unknown")
+        edits.relabel(edits.accept(edits.exclude(three, [3]), [1]), [2], "unknown"), CLASSES
     )
     assert (uncertainty, right.tolist(), known.tolist()) == (pytest.approx([0.1, 0.4]), [True, False], [True, False])
+
+
+def test_a_material_that_the_model_lacks_teaches_the_limit_as_an_unknown(three):
+    varnish = Material("Nail varnish", "Nail varnish", True, "#123456")
+    named = edits.relabel(relabel_as_new(three, [1], varnish), [2], "PS")
+    assert limit_examples(named, CLASSES)[2].tolist() == [False, True]
+    assert limit_examples(named, (*CLASSES, varnish.name))[2].tolist() == [True, True]
 
 
 def test_a_particles_spectra_are_of_its_inside_and_of_the_filter_round_it(analysis, cube):

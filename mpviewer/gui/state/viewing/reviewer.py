@@ -28,7 +28,7 @@ from mpviewer.materials import MATERIALS, OTHER, UNKNOWN
 from mpviewer.model.search.similarity import TEMPLATES, Hit
 
 TOO_FEW = (
-    "To fit the limit, first accept or relabel {0} particles as a material, and {0} as unknown. "
+    "To fit the limit, first accept or relabel {0} particles as the model's materials, and {0} as unknown or others. "
     "So far there are {1} and {2}."
 )
 LimitFit = tuple[float, float, float]  # the limit, the share of knowns named rightly, and of unknowns declined
@@ -244,12 +244,15 @@ class Reviewer(Feature):
     def fit_limit(self, done: Callable[[LimitFit], object]) -> None:
         """Fits the limit for unknown to the reviewed particles, in the background."""
         analysis = self._current.analysis
+        model = self._models.in_use
         assert analysis
 
         def work(job: Job) -> LimitFit:
             from mpviewer.training.calibration import FOLDS, fit_limit
 
-            uncertainty, right, known = limit_examples(analysis)
+            if model is None:
+                raise InputError("The limit can be fitted once the model has loaded.")
+            uncertainty, right, known = limit_examples(analysis, model.classes)
             if min(known.sum(), (~known).sum()) < FOLDS:
                 raise InputError(TOO_FEW.format(FOLDS, known.sum(), (~known).sum()))
             return fit_limit(uncertainty, right, known)
