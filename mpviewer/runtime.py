@@ -13,6 +13,7 @@ from typing import NoReturn
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
 YOUNG_COLLECTIONS_BETWEEN_FULL = 20
+FEWEST_IMPORTED_MODULES = 20
 M_ARENA_MAX = -8  # as in glibc's malloc.h
 
 
@@ -59,6 +60,19 @@ def collect_garbage_seldom() -> None:
     """For a command. Imports make a million lasting objects, which are scanned over and over, and again at exit."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def spare_imports_from_collection() -> None:
+    """A collection that falls amid imports freezes their objects instead of scanning them, as nearly all will last."""
+    modules = len(sys.modules)
+
+    def freeze_after_imports(phase: str, details: object) -> None:
+        nonlocal modules
+        if phase == "start" and len(sys.modules) - modules > FEWEST_IMPORTED_MODULES:
+            gc.freeze()
+        modules = len(sys.modules)
+
+    gc.callbacks.append(freeze_after_imports)
 
 
 def exit_at_once() -> NoReturn:

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from mpviewer.errors import InputError, describe
-from mpviewer.runtime import collect_garbage_seldom, exit_at_once
+from mpviewer.runtime import collect_garbage_seldom, exit_at_once, spare_imports_from_collection
 
 COMMANDS = {  # each is a module with `arguments`, which adds its options, and `run`, which returns its status
     "view": "open the window",
@@ -68,6 +68,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments.insert(0, "view")
     if arguments[0] not in WINDOWED:  # a long collection would stall the window
         collect_garbage_seldom()
+        if is_program:
+            spare_imports_from_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not fit the console's code page
     args = _parser(arguments[0]).parse_args(arguments)
