@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QWidget
 from mpviewer.gui.state.viewing.particle_list import ParticleList
 from mpviewer.gui.state.viewing.review_queue import ReviewQueue
 from mpviewer.gui.widgets.layouts import row
-from mpviewer.gui.widgets.theme import configured, plain_label
+from mpviewer.gui.widgets.theme import configured, plain_label, show_progress
 
 
 class ReviewBar(QWidget):
@@ -38,6 +38,5 @@ class ReviewBar(QWidget):
         if self._queue.walking:
             total = len(self._particles.rows)
             left = sum(not particle.reviewed for particle in self._particles.rows)
-            self.progress.setRange(0, max(total, 1))
-            self.progress.setValue(total - left)
+            show_progress(self.progress, total - left, max(total, 1))
             self.count.setText(f"{left:,} of {total:,} left to review" if left else "All reviewed")

@@ -8,7 +8,7 @@ from mpviewer.gui.state.jobs import JobQueue
 from mpviewer.gui.state.viewing.selection import Pixel
 from mpviewer.gui.state.workspace import Workspace
 from mpviewer.gui.views.prediction_panel import pixel_answer
-from mpviewer.gui.widgets.theme import configured, plain_label
+from mpviewer.gui.widgets.theme import configured, plain_label, show_progress
 from mpviewer.wording import plural
 
 MESSAGE_MS = 8000
@@ -75,9 +75,8 @@ class StatusBar(QStatusBar):
         share = self._work[1]
         if not working and spectral_map and self._jobs.classifying.busy and self._current.pixels:
             share = self._current.pixels_done / spectral_map.spectrum_number.size
-        self.progress.setVisible(cancellable or self._jobs.exporting.busy)  # first, as a bar on show paints at once
-        self.progress.setRange(0, 1000 if share else 0)
-        self.progress.setValue(round(1000 * share))
+        self.progress.setVisible(cancellable or self._jobs.exporting.busy)
+        show_progress(self.progress, round(1000 * share), 1000 if share else 0)
         self.cancel.setVisible(cancellable)
         self.activity.setText(self._activity())
         model = self._models.in_use

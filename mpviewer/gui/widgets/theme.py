@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QProgressBar
 
 Configurable = TypeVar("Configurable", bound=QObject)
 THEMES = ("System", "Light", "Dark")
@@ -120,6 +120,14 @@ def plain_label(
     if faint:
         label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     return label
+
+
+def show_progress(bar: QProgressBar, done: int, total: int) -> None:
+    """A `total` of 0 shows only that work goes on. Qt would paint at once, and with it the half-updated window."""
+    bar.setUpdatesEnabled(False)
+    bar.setRange(0, total)
+    bar.setValue(done)
+    bar.setUpdatesEnabled(True)
 
 
 def plain_tip(text: str) -> str:
