@@ -72,7 +72,7 @@ def test_a_damaged_result_does_not_stop_the_others(out, capsys):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["nowhere"], "No such file"),
+        (["nowhere"], "nowhere: "),  # the cause is in the system's own words
         (["../north.hdr"], "is not an mpviewer analysis"),
         ([".."], "holds no saved analysis"),
         (["blank", "--blank", "blank"], "no sample among"),

@@ -65,10 +65,10 @@ def test_a_hidden_class_is_not_drawn(analysis, tmp_path):
 
 @pytest.mark.parametrize("layer", list(Layer)[:5])
 def test_a_vector_figure_names_file_model_and_layer_as_plain_text(analysis, tmp_path, layer):
-    named = replace(analysis, map=replace(analysis.map, path=tmp_path / r"$\bad{$ <b>проба.map"))
+    named = replace(analysis, map=replace(analysis.map, path=tmp_path / "$^{$ <b>проба.map"))
     text = export(tmp_path / "a.svg", named, layer).read_text("utf-8")
     assert ElementTree.fromstring(text).tag.endswith("svg")
-    for words in (r"$\bad{$ &lt;b&gt;проба.map (simulated)", analysis.model_name, layer.value, "200 µm"):
+    for words in ("$^{$ &lt;b&gt;проба.map (simulated)", analysis.model_name, layer.value, "200 µm"):
         assert words in text
     assert export(tmp_path / "a.PDF", named, layer).read_bytes().startswith(b"%PDF")
 

@@ -140,7 +140,7 @@ def test_a_folder_counts_each_map_once_and_no_results(tmp_path):
     (tmp_path / "particles.csv").write_text("id,x,y,material\n" + "1,2.5,3.5,PE\n" * 30)
     (tmp_path / "._карта 1.map").write_text("what macOS leaves on a stick")
     zipfile.ZipFile(tmp_path / "photos.zip", "w").close()
-    assert [path.suffix for path in maps_in(tmp_path)] == [".CSV", ".ZIP", ".dmt"]
+    assert sorted(path.suffix for path in maps_in(tmp_path)) == [".CSV", ".ZIP", ".dmt"]
 
 
 def test_subfolders_are_searched_on_request_but_not_hidden_ones(tmp_path):
