@@ -29,13 +29,13 @@ AVX2 = {
 # These would slow the other methods, or every start, in a way that users do not see.
 HANDICAPS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
 COMMAND = """
-import sys
+import atexit, sys
 from mpviewer.cli.main import main
-try:
-    main(sys.argv[1:])
-finally:
-    print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])
+peak = lambda: next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1]
+atexit.register(lambda: print(peak(), flush=True))
+sys.exit(main())
 """
+IMPORT_TORCH = "import os, torch; os._exit(0)"  # without taking torch apart again, as a command ends
 
 
 def to_particles(path: Path, model: Model, repeats: int = 5) -> float:
@@ -93,7 +93,7 @@ def beside_others(folder: Path, model: Model) -> None:
 
 
 def by_size(folder: Path, model: Model, maps: dict[str, Path]) -> None:
-    torch_s = seconds(lambda: python("-c", "import torch"), 3)
+    torch_s = seconds(lambda: python("-c", IMPORT_TORCH), 3)
 
     def row(name: str) -> list[str]:
         path = maps[name]
