@@ -1,9 +1,11 @@
 """What users stored with a released version. These files are never made again."""
 
 import csv
+import json
 import shutil
 from pathlib import Path
 
+import h5py
 import pytest
 
 import mpviewer
@@ -11,7 +13,7 @@ from mpviewer.model.classifier import Model
 from mpviewer.model.file import read_model_file
 from mpviewer.reports.content.methods import methods
 from mpviewer.reports.csv_tables import write_particles
-from mpviewer.store.analysis_file import write_analysis
+from mpviewer.store.analysis_file import FORMAT_VERSION, write_analysis
 from mpviewer.store.saved_analyses import census_of
 
 RELEASED = Path(__file__).parent / "released"
@@ -33,6 +35,34 @@ def test_an_adapted_and_reviewed_analysis_of_format_2_keeps_every_number_when_op
         assert analysis.model_sha256 == read_model_file(RELEASED / "model-2.safetensors").sha256
         assert analysis.adapted_from.startswith("33120f99")
         assert (analysis.sample.amount, analysis.counted_pixels, len(analysis.excluded)) == (2.5, 34 * 48, 1)
+
+
+def test_a_reviewed_analysis_of_format_3_and_its_blank_keep_every_number_when_opened_and_saved_again(tmp_path):
+    then = rows_of(RELEASED / "analysis-3-reviewed.csv")
+    opened = mpviewer.read_analysis(RELEASED / "analysis-3-reviewed.h5")
+    write_analysis(tmp_path / "again.h5", opened)
+    for analysis in (opened, mpviewer.read_analysis(tmp_path / "again.h5")):
+        write_particles(tmp_path / "particles.csv", analysis.all_particles)
+        now = rows_of(tmp_path / "particles.csv")
+        assert [{column: row[column] for column in then[0]} for row in now] == then
+        assert [mark.attachment.name for mark in analysis.review.marks.values() if mark.attachment] == ["atr.csv"]
+        plastics = census_of(analysis).plastics
+        assert (plastics.count, plastics.fibres, plastics.blank.counts) == (11, 1, (2,))
+        assert plastics.concentration.value == pytest.approx(11 / (2.5 * 0.25 * 0.5))
+
+
+def test_what_is_written_has_only_the_keys_that_readers_of_its_format_know(tmp_path):
+    """An earlier mpviewer takes a file with any other key for a damaged one, which it may write over."""
+
+    def keys(path):
+        with h5py.File(path) as file:
+            review = json.loads(file["review"][()])
+            parameters = json.loads(file["summary"][()])["settings"]["parameters"]
+        return set(parameters), set(review["marks"][0]), set(review["sample"])
+
+    newest = RELEASED / f"analysis-{FORMAT_VERSION}.h5"
+    write_analysis(tmp_path / "again.h5", mpviewer.read_analysis(newest))
+    assert keys(tmp_path / "again.h5") == keys(newest)
 
 
 def test_an_adapted_model_of_format_2_gives_the_answers_that_it_gave_then():

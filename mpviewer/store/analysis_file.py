@@ -33,7 +33,7 @@ from mpviewer.store.particle_table import read_table, unreviewed, write_table
 from mpviewer.store.result_folder import MODEL
 from mpviewer.store.summary import summary
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4  # a further parameter, or key of a mark or a sample, needs a new one: readers refuse those
 Contents = dict[str, Any]  # the datasets, with JSON parsed and tables as lists of particles
 PIXEL_IMAGES = tuple(field.name for field in fields(Pixels) if field.type is np.ndarray)
 # The values with which measuring and voting follow the rules that formats 1 and 2 were made by.
@@ -85,7 +85,12 @@ def _from_format_2(stored: Contents) -> Contents:
     }
 
 
-MIGRATIONS = {1: _from_format_1, 2: _from_format_2}  # each to the next format
+def _from_format_3(stored: Contents) -> Contents:
+    """Its marks had no carbonyl index and no winding, and their defaults give the numbers that it was saved with."""
+    return stored
+
+
+MIGRATIONS = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}  # each to the next format
 
 
 def relative_path(path: Path, start: Path) -> str:

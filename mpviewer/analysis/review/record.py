@@ -92,8 +92,8 @@ class Mark:
         return self == Mark(self.footprint, who=self.who, when=self.when)
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any], carbonyl_index: float | None, winding: float) -> "Mark":
-        """A mark as `to_json` stores it. A field that is not stored takes its default."""
+    def from_json(cls, stored: Mapping[str, Any]) -> "Mark":
+        """A mark as `Review.to_json` stores it. A field that is not stored takes its default."""
         given = {name: value for name, value in stored.items() if name != "id"}
         given["footprint"] = Footprint(tuple(stored["footprint"]))
         given["outline"] = Outline(stored["outline"])
@@ -103,13 +103,7 @@ class Mark:
         if stored.get("attachment"):
             name, wavenumber, absorbance = stored["attachment"]
             given["attachment"] = Attachment(name, tuple(wavenumber), tuple(absorbance))
-        return cls(**given, carbonyl_index=carbonyl_index, winding=winding)
-
-    def to_json(self) -> dict[str, Any]:
-        """Without carbonyl index and winding, as a reader of format 3 may refuse a mark that has a further key."""
-        stored = vars(self) | {"footprint": self.footprint.runs}
-        del stored["carbonyl_index"], stored["winding"]
-        return stored
+        return cls(**given)
 
     def applied(self, particle: Particle, materials: Mapping[str, Material]) -> Particle:
         """The particle with the analyst's material, shape, status and note, and the mass that follows from them."""
@@ -172,13 +166,9 @@ class Review:
     def to_json(self) -> dict[str, Any]:
         """The review as an analysis file stores it."""
         return {
-            "marks": [{"id": number} | mark.to_json() for number, mark in self.marks.items()],
-            "carbonyl_index": {
-                str(number): mark.carbonyl_index
-                for number, mark in self.marks.items()
-                if mark.carbonyl_index is not None
-            },
-            "winding": {str(number): mark.winding for number, mark in self.marks.items() if mark.winding != 1},
+            "marks": [
+                {"id": number} | vars(mark) | {"footprint": mark.footprint.runs} for number, mark in self.marks.items()
+            ],
             "region": self.region and self.region.runs,
             "sample": self.sample.to_json(),
             "history": [entry._asdict() for entry in self.history],
@@ -187,13 +177,8 @@ class Review:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Review":
         """The inverse of `to_json`."""
-        indices = stored.get("carbonyl_index", {})
-        windings = stored.get("winding", {})
         return cls(
-            {
-                each["id"]: Mark.from_json(each, indices.get(str(each["id"])), windings.get(str(each["id"]), 1.0))
-                for each in stored["marks"]
-            },
+            {each["id"]: Mark.from_json(each) for each in stored["marks"]},
             Footprint(tuple(stored["region"])) if stored["region"] else None,
             Sample.from_json(stored["sample"]),
             tuple(Edit(**each | {"particles": tuple(each["particles"])}) for each in stored["history"]),

@@ -53,6 +53,6 @@ def test_its_length_is_measured_again_when_its_outline_changes(tmp_path):
 def test_a_review_that_was_saved_without_windings_keeps_the_length_that_it_had(tmp_path):
     analysis = curl(tmp_path)
     stored = edits.set_shape(analysis, [1], "fibre").review.to_json()
-    del stored["winding"]
+    del stored["marks"][0]["winding"]
     fibre = edits.annotate(analysis.with_review(Review.from_json(stored)), [1], "seen again").particle(1)
     assert fibre.fibre_length_um == fibre.feret_max_um
