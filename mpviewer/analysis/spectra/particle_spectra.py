@@ -26,8 +26,12 @@ def _thinned(pixels: np.ndarray) -> np.ndarray:
 def _quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
     """Down each column, without its NaNs. `np.nanquantile` takes the columns one by one, which is far slower."""
     ordered = np.sort(values, 0)
-    place = np.outer(shares, (np.isfinite(values).sum(0) - 1).clip(0))
-    below, above = (np.take_along_axis(ordered, end(place).astype(int), 0) for end in (np.floor, np.ceil))
+    if np.isfinite(ordered[-1]).all():  # NaN sorts last; without any, whole rows can be taken
+        place = np.outer(shares, len(values) - 1)
+        below, above = (ordered[end(place[:, 0]).astype(int)] for end in (np.floor, np.ceil))
+    else:
+        place = np.outer(shares, (np.isfinite(values).sum(0) - 1).clip(0))
+        below, above = (np.take_along_axis(ordered, end(place).astype(int), 0) for end in (np.floor, np.ceil))
     return below + (above - below) * (place % 1).astype(values.dtype)
 
 
