@@ -48,7 +48,8 @@ class Job:
         """On the window's thread: runs what was reported."""
         if not self.cancelled.is_set():
             call()
-        self._next_report_at = time.monotonic() + REPORT_INTERVAL_S
+        if self._next_report_at == math.inf:  # other news, such as of a loaded model, holds no progress back
+            self._next_report_at = time.monotonic() + REPORT_INTERVAL_S
 
 
 class JobQueue(QObject):
