@@ -56,8 +56,9 @@ class EditMenu(Actions):
         add("note", "No&te…", self._ask_note, "T", selected)
         shapes = menu.addMenu("Sha&pe")
         commands.follow(shapes.setEnabled, lambda: selection.particle and selection.particle.shape)
-        commands.add(shapes, "shape_fibre", "&Fibre", partial(reviewer.set_shape, FIBRE))
-        commands.add(shapes, "shape_fragment", "F&ragment", partial(reviewer.set_shape, FRAGMENT))
+        for shape, text in {FIBRE: "&Fibre", FRAGMENT: "F&ragment"}.items():
+            action = commands.add(shapes, f"shape_{shape}", text, partial(reviewer.set_shape, shape))
+            commands.switch(action, partial(self._has_shape, shape))
         add("select_group", "Select its like among the un&knowns", reviewer.select_group, "Shift+G", self._has_group)
         self._add_remeasuring(menu.addMenu("R&emeasure"))
         menu.addSeparator()
@@ -102,6 +103,9 @@ class EditMenu(Actions):
 
     def _has_particle(self) -> bool:
         return self._selection.particle is not None
+
+    def _has_shape(self, shape: str) -> bool:
+        return bool(self._selection.particle and self._selection.particle.shape == shape)
 
     def _can_repeat(self) -> bool:
         return self._has_particle() and bool(self._reviewer.last_label)

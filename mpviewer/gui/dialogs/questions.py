@@ -113,13 +113,23 @@ def ask_unit(parent: QWidget, path: Path, chosen: Callable[[str], object], text:
 def ask_pixel_size(
     parent: QWidget, size: tuple[float, float] | None, chosen: Callable[[tuple[float, float]], object]
 ) -> None:
-    """Asks for a pixel's width and height in µm."""
+    """Asks for a pixel's width and height in µm. A square pixel stays square until its height is changed."""
     width, height = (QDoubleSpinBox(suffix=" µm", decimals=3, minimum=0.001, maximum=10000) for _ in range(2))
     for box, side in zip((width, height), size or (1, 1), strict=True):
         box.setValue(side)
+    last_width = width.value()
+
+    def follow(new_width: float) -> None:
+        nonlocal last_width
+        if height.value() == last_width:
+            height.setValue(new_width)
+        last_width = new_width
+
+    width.valueChanged.connect(follow)
     text = "The distance between neighbouring spectra. Every size follows from it."
     fields = {"&Width": width, "&Height": height}
     ask(parent, "Pixel size", text, fields, lambda: chosen((width.value(), height.value())))
+    width.selectAll()
 
 
 class SpanField(QWidget):

@@ -176,6 +176,7 @@ class SampleDialog(QDialog):
         plastics = [name for name in analysis.class_names if analysis.materials[name].plastic]
         for place, name in enumerate(dict.fromkeys([*plastics, *added])):
             box = configured(QSpinBox(), maximum=10**6, specialValueText=" ", accessibleName=name)
+            box.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)  # so that an emptied box is 0
             box.setValue(added.get(name, 0))
             row, column = divmod(place, SPIKES_ACROSS)
             grid.addWidget(plain_label(class_title(name)), row, 2 * column, Qt.AlignmentFlag.AlignRight)

@@ -149,8 +149,11 @@ class ParticleTable(QWidget):
         frozen.setFixedWidth(sum(map(frozen.columnWidth, range(FROZEN))))
         for place in range(len(NAMES)):
             (self.view if place < FROZEN else frozen).hideColumn(place)
-        frozen.verticalScrollBar().valueChanged.connect(self.view.verticalScrollBar().setValue)
-        self.view.verticalScrollBar().valueChanged.connect(frozen.verticalScrollBar().setValue)
+        bar = self.view.verticalScrollBar()
+        frozen_bar = frozen.verticalScrollBar()
+        frozen_bar.valueChanged.connect(bar.setValue)
+        bar.valueChanged.connect(frozen_bar.setValue)
+        frozen_bar.rangeChanged.connect(lambda: frozen_bar.setValue(bar.value()))  # it may learn of new rows later
         frozen.pressed.connect(lambda: self.view.setFocus())
         frozen.activated.connect(self.view.activated)
 
@@ -198,6 +201,7 @@ class ParticleTable(QWidget):
             index = self._cells.index(numbers.index(particle.id), max(FROZEN, self.view.columnAt(0)))
             across = self.view.horizontalScrollBar().value()
             self.view.selectionModel().setCurrentIndex(index, ONE_ROW)
+            self.view.scrollTo(index)
             self.view.horizontalScrollBar().setValue(across)
             self._mark_together(numbers)
         else:

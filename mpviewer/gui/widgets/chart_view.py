@@ -4,6 +4,7 @@ import html
 import math
 import textwrap
 from collections import defaultdict
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 MOST_LABELS = 16
 FEWEST_LETTERS = 9  # to a line of a label
+LABEL_OVERHANG = 15  # pixels by which the last label may be wider than its place
 
 
 def _fitted(label: str, room: int) -> str:
@@ -42,7 +44,8 @@ class ChartView(QWidget):
         self.plot = configured(pg.PlotWidget(enableMenu=False), minimumHeight=90, focusPolicy=Qt.FocusPolicy.NoFocus)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
-        self.plot.getAxis("bottom").setStyle(tickLength=0)
+        self.plot.getAxis("bottom").setStyle(tickLength=0, hideOverlappingLabels=False)
+        self.plot.getPlotItem().layout.setContentsMargins(1, 1, LABEL_OVERHANG, 1)
         self.setLayout(column(self._title, self._key, self.plot, self._note, grows=self.plot, margins=FLUSH, spacing=2))
         self.plot.getViewBox().sigResized.connect(self._label_categories)
         self.show_chart(None)
@@ -81,8 +84,9 @@ class ChartView(QWidget):
         if chart := self.chart:
             letters_across = self.plot.getViewBox().width() / self.fontMetrics().horizontalAdvance("n")
             letters_each = max(letters_across, FEWEST_LETTERS) / (chart.span[1] - chart.span[0])
-            shortest = min(FEWEST_LETTERS, max(map(len, chart.labels)))
-            every = max(1 + (len(chart.labels) - 1) // MOST_LABELS, math.ceil(shortest / letters_each))
+            lengths = [min(FEWEST_LETTERS, len(label)) for label in chart.labels]
+            apart = max(((one + other) / 2 for one, other in pairwise(lengths)), default=0)  # as each is centred
+            every = max(1 + (len(chart.labels) - 1) // MOST_LABELS, math.ceil(apart / letters_each))
             room = int(every * letters_each)
             labels = [(at, _fitted(label, room)) for at, label in enumerate(chart.labels) if at % every == 0]
             self.plot.getAxis("bottom").setTicks([labels])
