@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -36,6 +36,7 @@ PADDING = 4.0
 SWATCH = 10.0
 WIDEST_CELL = 150.0
 NARROWEST_NAME = 90.0  # rather than narrow the first column further, a table is set in parts
+TALLEST_TITLE = 110.0
 LOGO_SIZE = 150.0, 42.0
 KEPT_TOGETHER = 22  # a table of up to so many lines is not split between pages
 INK = "#1a1f26"
@@ -152,12 +153,29 @@ def methods_and_signatures(paragraphs: Sequence[str]) -> Story:
     return [platypus.KeepTogether([heading("Methods"), *body, platypus.Spacer(0, 34), signatures])]
 
 
-def _column_widths(table: Table, texts: list[list[str]]) -> list[float]:
-    """What each column needs. Headers and long names wrap."""
+class _Upright(Flowable):
+    """A column's title that reads from the bottom up."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        title = shortened(title, TALLEST_TITLE, SMALL, bold=True)
+        self._line = text(title, SMALL, FAINT, bold=True)
+        self.width = self._line.wrap(ACROSS, ACROSS)[1]
+        self.height = _width(title, SMALL, bold=True)
+
+    def draw(self) -> None:
+        self.canv.rotate(90)
+        self._line.drawOn(self.canv, 0, -self.width)
+
+
+def _column_widths(table: Table, texts: list[list[str]], upright: bool) -> list[float]:
+    """What each column needs. Long names wrap, and so do titles unless they are `upright`."""
     widths = []
     for column, title in enumerate(table.header):
         cells = [_width(row[column], CELL, line.total) for row, line in zip(texts, table.lines, strict=True)]
         words = [_width(word, SMALL, bold=True) for word in ([title] if len(title) < 13 else title.split())]
+        if upright and column:
+            words = [1.35 * SMALL]
         widths.append(min(WIDEST_CELL, max(*cells, *words)) + 2 * PADDING + 1)
     if any(line.colour for line in table.lines):
         widths[0] += SWATCH
@@ -167,15 +185,14 @@ def _column_widths(table: Table, texts: list[list[str]]) -> list[float]:
     return widths
 
 
-def _parts(widths: list[float]) -> Iterator[list[int]]:
-    """The columns, in groups that fit across the page. Each starts with the first."""
-    part = [0]
-    for column in range(1, len(widths)):
-        if sum(widths[each] for each in (*part, column)) > ACROSS:
-            yield part
-            part = [0]
-        part.append(column)
-    yield part
+def _parts(widths: list[float]) -> list[dict[int, float]]:
+    """The columns with their widths, in groups that fit across the page. Each starts with the first."""
+    parts = [{0: widths[0]}]
+    for column, width in enumerate(widths[1:], 1):
+        if sum(parts[-1].values()) + width > ACROSS:
+            parts.append({0: widths[0]})
+        parts[-1][column] = width
+    return parts
 
 
 def _cell_style(flush_right: bool) -> CellStyle:
@@ -191,7 +208,7 @@ def _cell_style(flush_right: bool) -> CellStyle:
     return style
 
 
-def _part(table: Table, texts: list[list[str]], needed: dict[int, float]) -> platypus.Table:
+def _part(table: Table, texts: list[list[str]], needed: dict[int, float], upright: bool) -> platypus.Table:
     spare = (ACROSS - sum(needed.values())) / len(needed)
 
     def cell(words: str, column: int, bold: bool) -> str | Paragraph:
@@ -199,7 +216,12 @@ def _part(table: Table, texts: list[list[str]], needed: dict[int, float]) -> pla
             return words  # many times quicker than a paragraph
         return text(words, CELL, bold=bold, alignment=TA_RIGHT if column else TA_LEFT)
 
-    rows = [[text(table.header[each], SMALL, FAINT, True, alignment=TA_RIGHT if each else TA_LEFT) for each in needed]]
+    def title(column: int) -> Flowable:
+        if upright and column:
+            return _Upright(table.header[column])
+        return text(table.header[column], SMALL, FAINT, True, alignment=TA_RIGHT if column else TA_LEFT)
+
+    rows = [list(map(title, needed))]
     style: list[tuple] = [("VALIGN", (0, 0), (-1, 0), "BOTTOM"), ("LINEBELOW", (0, 1), (-1, -1), 0.4, RULE)]
     style.append(("LINEBELOW", (0, 0), (-1, 0), 0.6, INK))
     for row, (words, line) in enumerate(zip(texts, table.lines, strict=True), 1):
@@ -215,10 +237,14 @@ def _part(table: Table, texts: list[list[str]], needed: dict[int, float]) -> pla
 
 
 def set_table(table: Table) -> Story:
-    """With its title and notes. One that is too wide is set in parts, and a long one repeats its header."""
+    """With its title and notes. One that is too wide is set in parts, and a long one repeats its header.
+
+    The columns' titles stand upright if that makes fewer parts.
+    """
     texts = table.texts()
-    widths = _column_widths(table, texts)
-    parts = [_part(table, texts, {column: widths[column] for column in part}) for part in _parts(widths)]
+    layouts = {upright: _parts(_column_widths(table, texts, upright)) for upright in (False, True)}
+    upright = len(layouts[True]) < len(layouts[False])
+    parts = [_part(table, texts, widths, upright) for widths in layouts[upright]]
     story = [heading(table.title), *parts, note(" ".join(table.footnotes))]
     if len(texts) <= KEPT_TOGETHER:
         return [platypus.KeepTogether(story)]
