@@ -16,16 +16,15 @@ def statistics(censuses: Sequence[Census]) -> str:
         )
     if not any(census.blanks for census in censuses):
         return " ".join([*sentences, "No blank was evaluated."])
-    sentences.append(
-        "The detection limit is the largest count that contamination alone explains: by the exact one-sided test of "
-        "the sample's count against the blanks' pooled count, at 5%, allowing for the areas counted."
-    )
     spread = "estimated from the blanks" if any(len(census.blanks) > 1 for census in censuses) else ""
     assumed = f"taken as {USUAL_SPREAD:.0%} for one blank" if any(len(each.blanks) == 1 for each in censuses) else ""
     sentences.append(
-        "It is at least the prediction limit of a negative binomial count, whose spread between filters is "
-        f"{' or '.join(filter(None, [spread, assumed]))}. Contamination alone is above it at most 5% of the time if "
-        f"that spread (relative SD) is up to {USUAL_SPREAD:.0%}, and more often if it is larger."
+        "The detection limit is the largest count that contamination alone explains, allowing for the areas counted. "
+        "It is the higher of two limits. One is from the exact one-sided test of the sample's count against the "
+        "blanks' pooled count, at 5%. The other is a negative binomial prediction limit, in which contamination varies "
+        f"from filter to filter with a relative SD that is {', or '.join(filter(None, [spread, assumed]))}. "
+        f"Contamination alone exceeds the detection limit in at most 5% of samples if that SD is {USUAL_SPREAD:.0%} or "
+        "less, and in more if it is larger."
     )
     if any(census.subtracted for census in censuses):
         sentences.append(

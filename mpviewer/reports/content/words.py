@@ -143,8 +143,9 @@ def _cautions(census: Census) -> Iterator[str]:
         yield "Nothing has been subtracted, as that needs a blank and a concentration."
     if len(census.blanks) == 1:
         yield (
-            f"One blank does not show how blanks vary, so the detection limits assume {USUAL_SPREAD:.0%} between "
-            "filters. If they vary more, the limits are too low: measure three or more blanks."
+            "One blank does not show how much contamination varies from filter to filter, so the detection limits "
+            f"assume a relative SD of {USUAL_SPREAD:.0%}. If it varies more, they are too low. Three or more blanks "
+            "give surer limits."
         )
     if len(census.blanks) == 2:
         yield "The detection limits are rough, as two blanks say little of how blanks vary."
