@@ -14,7 +14,7 @@ from mpviewer.reports.result_files import write_results
 def test_the_results_folder_holds_the_analysis(analysis, tmp_path):
     write_results(tmp_path, analysis)
     with h5py.File(tmp_path / "analysis.h5") as stored:
-        assert stored.attrs["format_version"] == 3
+        assert stored.attrs["format_version"] == 4
         assert stored["class_names"].asstr()[stored["pixel_class"][7, 10]] == "PE"
         for name in ("pixel_class", "uncertainty", "particle_id"):
             np.testing.assert_array_equal(stored[name], getattr(analysis, name))
