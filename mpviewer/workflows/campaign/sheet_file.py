@@ -45,13 +45,15 @@ class _Title:
 
 
 def _title(cell: str) -> _Title:
-    """For such as "Volume (mL)", "amount_L" or "% mapped"."""
+    """For such as "Volume (mL)", "amount_L" or "% mapped". Whatever stands in brackets is taken for the unit."""
     words = re.findall(r"%|[^\W_]+", typed.plain(cell))
     units = [word for word in words if word in ("%", "mm") or typed.unit_named(word)]
     for rest in (words, [word for word in words if word not in (*units, "in")]):
         if name := TITLES.get(" ".join(rest)):
-            return _Title(name, units[0] if units else "")
-    return _Title(TITLES.get(" ".join(re.findall(r"[^\W_]+", typed.plain(cell).partition("(")[0])), ""))
+            return _Title(name, units[0] if units else "mm" if "diameter" in words else "")
+    before, _, bracketed = typed.plain(cell).partition("(")
+    unit = "%" if re.search("%|per ?cent", bracketed) else bracketed.partition(")")[0]
+    return _Title(TITLES.get(" ".join(re.findall(r"[^\W_]+", before)), ""), unit)
 
 
 def _titles_in(row: Row) -> set[str]:
@@ -96,6 +98,11 @@ def _cells(row: Row, columns: dict[str, tuple[int, str]]) -> dict[str, str]:
     unit = cells.pop(UNIT, "")
     for name in cells.keys() & WITH_UNITS:
         if number(cells[name]) is not None:
+            if name != "amount" and columns[name][1] not in ("", "%", "mm"):
+                raise InputError(
+                    f"line {row.line}, {name}: {cells[name]} is in '{columns[name][1]}'; "
+                    "give a share, such as 25%, or for 'mapped' a diameter, such as 13 mm"
+                )
             cells[name] += f" {unit if name == 'amount' and unit else columns[name][1]}"
     return cells
 

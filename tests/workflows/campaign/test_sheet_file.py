@@ -81,6 +81,8 @@ def test_rows_without_a_map_maps_without_a_row_and_unused_columns_are_named(read
         ("map;amount\nrinse;1,000 L\n", "write 1,000 as 1000 or as 1.000"),
         ("map,mapped\nrinse,0.5\n", "fraction or a percentage"),
         ("map,mapped\nrinse,150%\n", "at most 100%"),
+        ("map,Area mapped (mm²)\nrinse,50\n", "line 2, mapped: 50 is in 'mm2'"),
+        ("map,Aliquot (µL)\nrinse,50\n", "line 2, aliquot: 50 is in"),
         ("map,role\nrinse,blnak\n", "is no role"),
         ("map,site,amount\nrinse,a,2,5 L\n", "more cells than there are titles"),
         ("map,site\nrinse,a\nRinse.hdr,b\n", "line 3, names the same map as line 2"),
@@ -101,3 +103,12 @@ def test_an_exported_sheet_is_read_back_the_same(read, sheet, tmp_path):
     export_sheet(tmp_path / "out.csv", filled)
     assert "'=A" in (tmp_path / "out.csv").read_text("utf-8")
     assert import_sheet(tmp_path / "out.csv", sheet).samples == samples
+
+
+@pytest.mark.parametrize(
+    ("title", "share", "diameter_mm"),
+    [("Filter diameter", None, 13), ("Mapped (per cent)", 0.13, None), ("Mapped (% of filter)", 0.13, None)],
+)
+def test_a_bare_number_is_what_its_title_says(read, title, share, diameter_mm):
+    north = by_name(read(f"map,{title}\nNorth 1,13\n"))["North 1"]
+    assert (north.mapped_share, north.filter_diameter_mm) == (share, diameter_mm)
