@@ -52,6 +52,8 @@ def run(args: Namespace) -> int:
     for path in files:
         spectra = None
         with _reporting(path, refused):
+            if path.is_dir():
+                raise InputError("holds no files of single spectra", path)
             spectra = read_spectra(path, args.unit)
         if spectra:
             model = model or mpviewer.load_model(args.model, args.device)  # a refusal need not wait for torch

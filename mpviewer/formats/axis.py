@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mpviewer.errors import InputError
-from mpviewer.formats.units import not_infrared
+from mpviewer.formats.units import UnitNeededError, not_infrared
 
 # A µ that was saved in another encoding than UTF-8 arrives as some other character outside ASCII.
 _LENGTHS = {
@@ -16,9 +16,13 @@ _LENGTHS = {
     r"m|met(?:er|re)s?": 1e6,
 }
 _WAVENUMBER = re.compile(r"(?<![a-z])cm(?![a-z])|wave.?n|wellenzahl", re.IGNORECASE)
+_WAVELENGTH = re.compile(r"wave.?l|wellenl|lambda|λ", re.IGNORECASE)
 NEAR_INFRARED_FROM, FAR_INFRARED_TO = 3800.0, 400.0  # cm⁻¹
 LOWEST_INFRARED = 190.0  # cm⁻¹; an axis that starts lower is more often a Raman shift
 MOST_BANDS, MOST_VALUES = 200_000, 2**27  # the second for what is held in memory
+NEAR_INFRARED_TO_NM = 2600.0  # where its cameras and spectrometers end
+MID_INFRARED_SPANS_NM = 2400.0, 5000.0  # from no lower than the first to beyond the second
+WAVELENGTHS_NOTE = "The file gives its wavelengths no unit; they were read as cm-1."
 
 
 def too_many_bands() -> InputError:
@@ -61,6 +65,20 @@ def could_be_micrometres(axis: np.ndarray) -> bool:
     return bool(axis.min() > 1.2 and 5 < axis.max() < 30 and (axis != axis.round()).any())
 
 
+def _could_be_nanometres(axis: np.ndarray) -> bool:
+    start, end = MID_INFRARED_SPANS_NM
+    return bool(axis.max() < NEAR_INFRARED_TO_NM or (axis.min() > start and axis.max() > end))
+
+
+def check_axis_is_certain(notes: tuple[str, ...]) -> None:
+    """Raises `UnitNeededError` if the notes from `wavenumbers` say that the axis could as well be in nm."""
+    if any(note.endswith(WAVELENGTHS_NOTE) for note in notes):
+        raise UnitNeededError(
+            "gives its wavelengths no unit, and they look like nm; name their unit in the file (nm or cm-1), "
+            "or, if they are cm-1, give the values' unit with --unit"
+        )
+
+
 def wavenumbers(axis: np.ndarray, title: str) -> tuple[np.ndarray, tuple[str, ...]]:
     """(bands,) in cm⁻¹ and in the file's order, with notes for the user. `title` may name the unit of `axis`."""
     if "raman" in title.lower():
@@ -69,9 +87,12 @@ def wavenumbers(axis: np.ndarray, title: str) -> tuple[np.ndarray, tuple[str, ..
         raise InputError("has wavelengths or wavenumbers that do not rise or fall steadily")
     notes: tuple[str, ...] = ()
     unit_um = None if names_wavenumber(title) else micrometres_in(title)
-    if not unit_um and not names_wavenumber(title) and could_be_micrometres(axis):
+    has_no_unit = not unit_um and not names_wavenumber(title)
+    if has_no_unit and could_be_micrometres(axis):
         unit_um = 1.0
         notes = ("The file states no unit for its axis, which was read as µm.",)
+    elif has_no_unit and _WAVELENGTH.search(title) and _could_be_nanometres(axis):
+        notes = (WAVELENGTHS_NOTE,)
     if unit_um:
         axis = 1e4 / (axis * unit_um).clip(1e-3)
     if axis.min() > NEAR_INFRARED_FROM:

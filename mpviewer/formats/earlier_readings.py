@@ -1,4 +1,4 @@
-"""Maps that releases up to 0.2.0 read differently. An analysis that they saved must lie over the spectra it saw."""
+"""Maps that earlier releases read differently. An analysis that they saved must lie over the spectra it saw."""
 
 from dataclasses import replace
 

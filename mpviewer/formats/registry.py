@@ -13,7 +13,7 @@ import numpy as np
 from mpviewer.errors import InputError, naming
 from mpviewer.formats import archive
 from mpviewer.formats.arrays.cube import CUBE_SUFFIXES, holds_cube, read_cube
-from mpviewer.formats.axis import is_padding
+from mpviewer.formats.axis import check_axis_is_certain, is_padding
 from mpviewer.formats.instruments import agilent, envi, opus, ptir
 from mpviewer.formats.instruments.perkinelmer import read_fsm
 from mpviewer.formats.omnic.reader import read_omnic
@@ -188,6 +188,8 @@ def _other_maps(stored: StoredMap) -> tuple[str, ...]:
 
 
 def _settled(stored: StoredMap, given: Unit | None) -> SpectralMap:
+    if not given:
+        check_axis_is_certain(stored.notes)
     sample = _sample(stored)
     given = given or (stored.unit if stored.unit_certain else None)
     unit, unit_notes = settled_unit(stored.unit, given, stored.wavenumber, sample, of_map=True)

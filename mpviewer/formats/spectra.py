@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mpviewer.errors import InputError, naming
-from mpviewer.formats.axis import MOST_BANDS, even_wavenumbers, is_padding, on_one_axis
+from mpviewer.formats.axis import MOST_BANDS, check_axis_is_certain, even_wavenumbers, is_padding, on_one_axis
 from mpviewer.formats.instruments import ptir, single_spectra
 from mpviewer.formats.instruments.opus import OPUS_SUFFIXES, has_opus_suffix
 from mpviewer.formats.registry import is_map, open_map, visible_entries
@@ -92,6 +92,8 @@ def stored_spectra(path: Path) -> StoredSpectra:
 
 def converted(path: Path, table: StoredSpectra, unit: Unit | None) -> Spectra:
     """The spectra in absorbance, with their names. `unit` is the user's; see `settled_unit`."""
+    if not unit:
+        check_axis_is_certain(table.notes)
     values = np.where(is_padding(table.values), np.float32(np.nan), with_gaps(table.values))
     measured = np.flatnonzero(np.isfinite(values).any(1))
     if not len(measured):

@@ -148,12 +148,24 @@ def _is_contradicted(stated: Unit, wavenumber: np.ndarray, sample: np.ndarray, o
         is_transmittance = stated in (Unit.TRANSMITTANCE, Unit.TRANSMITTANCE_PERCENT)
         return is_transmittance and _evident_unit(wavenumber, sample) is Unit.ABSORBANCE
     middle = np.median(sample[np.isfinite(sample)])
+    if middle > HIGHEST_BASELINE and not of_map:
+        return True
     if middle > HIGHEST_ABSORBANCE:
         # A map may hold absorbance as scaled integers, whose bands point up or whose values pass any percentage.
-        return not of_map or bool(middle < HIGHEST_PERCENT and sum(_directions(wavenumber, sample)) <= 0)
+        return bool(middle < HIGHEST_PERCENT and sum(_directions(wavenumber, sample)) <= 0)
     if 1 in _directions(wavenumber, sample):  # the usual case, which the first spectra settle
         return False
-    return _evident_unit(wavenumber, sample) is Unit.TRANSMITTANCE
+    return bool(np.mean([each < 0 for each in _directions(wavenumber, sample)]) > 0.25)
+
+
+def _check_one_unit(wavenumber: np.ndarray, sample: np.ndarray) -> None:
+    """A table is often pasted together from several instruments' files."""
+    units = (_evident_unit(wavenumber, spectrum[None]) for spectrum in sample)
+    if len({unit.is_light for unit in units if unit}) > 1:
+        raise UnitNeededError(
+            "seems to mix absorbance with transmittance or reflectance; keep one unit in a file, "
+            "or, if it has only one, give that with --unit"
+        )
 
 
 def settled_unit(
@@ -169,6 +181,8 @@ def settled_unit(
     sample = sample[np.nan_to_num(sample).any(1)]
     if not len(sample):
         raise no_signal()
+    if not given and not of_map and len(sample) > 1:
+        _check_one_unit(wavenumber, sample)
     if stated is None:
         return (given, ()) if given else _inferred(wavenumber, sample)
     contradicted = _is_contradicted(stated, wavenumber, sample, of_map)

@@ -66,3 +66,8 @@ def test_results_go_to_a_file_but_never_over_an_input(identify, two, tmp_path):
     assert (tmp_path / "results.csv").read_text("utf-8-sig").startswith("file,material,uncertainty,")
     assert identify(two, "--out", two)[0] == 1
     assert two.read_bytes() == content
+
+
+def test_a_folder_without_single_spectra_says_so(identify, tmp_path):
+    status, rows, complaints = identify(tmp_path)
+    assert (status, rows, complaints) == (1, [], [f"mpviewer: {tmp_path}: holds no files of single spectra"])

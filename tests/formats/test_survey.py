@@ -72,3 +72,8 @@ def test_a_background_and_a_ptir_file_of_single_spectra_are_named_and_fail_no_fo
         "single-beam backgrounds": "background_agg256.bsp",
         "single spectra, which are for 'mpviewer identify'": "Nodax_Spectral_Array.ptir",
     }
+
+
+def test_a_workbook_of_spectra_without_wavenumbers_is_named(tmp_path):
+    files.workbook(tmp_path / "lab.xlsx", Spectra=[["PE", *np.resize(CUBE[0, row], 400)] for row in range(3)])
+    assert named(tmp_path, []) == {"tables in which no spectra were found": "lab.xlsx"}

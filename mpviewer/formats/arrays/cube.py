@@ -1,5 +1,6 @@
 """Reads a map from a file that holds one three-dimensional array and its spectral axis."""
 
+import math
 import re
 from pathlib import Path
 
@@ -34,12 +35,26 @@ def _cubes(variables: list[Variable]) -> list[Variable]:
     return [each for each in variables if each.stored.ndim == 3]
 
 
+def _step(vector: Variable) -> float:
+    first, second = vector.vector()[:2].tolist()
+    return abs(second - first)
+
+
+def _is_position(vector: Variable, cube: Variable, variables: list[Variable]) -> bool:
+    """An x may be the axis too, but not if another side of the cube has a vector in the same steps."""
+    lengths = [length for length in cube.stored.shape if 1 < length <= MOST_BANDS]
+    lengths.remove(vector.stored.size)
+    sides = [each for each in variables if each.is_vector and each.stored.size in lengths]
+    has_twin = any(each is not vector and math.isclose(_step(each), _step(vector), rel_tol=1e-3) for each in sides)
+    return has_twin or bool(_POSITION_NAME.search(vector.short_name))
+
+
 def _axes(cube: Variable, variables: list[Variable]) -> list[Variable]:
     """The vectors that could be the cube's spectral axis: those that are named so, or else those that look so."""
     vectors = [each for each in variables if each.is_vector and FEWEST_BANDS <= each.stored.size <= MOST_BANDS]
     fitting = [each for each in vectors if each is not cube and each.stored.size in cube.stored.shape]
     named = [each for each in fitting if _AXIS_NAME.search(f"{each.short_name} {each.title.lower()}")]
-    others = (each for each in fitting if not _POSITION_NAME.search(each.short_name))
+    others = (each for each in fitting if not _is_position(each, cube, variables))
     return named or [each for each in others if is_axis(each.vector())]
 
 
@@ -53,7 +68,7 @@ def _cube_and_axis(variables: list[Variable]) -> tuple[Variable, Variable]:
     if len(axes) > 1:
         raise InputError(f"holds several arrays of spectra ({_listed(list(axes))}); save each in a file of its own")
     [(cube, found)] = axes.items()
-    found = [each for each in found if each.short_name.startswith("wavenumber")] or found
+    found = [each for each in found if re.match("wave_?number", each.short_name)] or found
     if len(found) > 1:
         raise InputError(f"has several arrays that could be its axis ({_listed(found)}); name one 'wavenumber'")
     return cube, found[0]

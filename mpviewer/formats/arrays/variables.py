@@ -1,5 +1,6 @@
 """The named arrays of numbers in an HDF5 or MATLAB file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,8 +38,8 @@ class Variable:
 
     @property
     def short_name(self) -> str:
-        """The last part of the name, in lower case."""
-        return self.name.rpartition("/")[2].lower()
+        """The last part of the name, in lower case and with underscores between its words."""
+        return re.sub("(?<=[a-z])(?=[A-Z])", "_", self.name.rpartition("/")[2]).lower()
 
     @property
     def is_vector(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mpviewer.errors import InputError
 from mpviewer.formats import stage_grid, storage
-from mpviewer.formats.axis import even_wavenumbers
+from mpviewer.formats.axis import WAVELENGTHS_NOTE, even_wavenumbers
 from mpviewer.formats.settings import Setting, stated_settings
 from mpviewer.formats.spectral_map import StoredMap
 from mpviewer.formats.storage import JoinedSpectra, RawSpectra, Source, fingerprint, struct
@@ -145,7 +145,7 @@ def is_background(path: Path) -> bool:
 def with_own_header(stored: StoredMap) -> StoredMap:
     """A map that was read by its ENVI header, set right if Agilent's software wrote its data.
 
-    That header does not say that the bottom row comes first, nor what the unit and the pixel size are.
+    That header does not say that the bottom row comes first, nor what the units and the pixel size are.
     """
     spectra = stored.spectra
     if not isinstance(spectra, RawSpectra) or spectra.offset != DATA_HEADER.itemsize:
@@ -153,7 +153,12 @@ def with_own_header(stored: StoredMap) -> StoredMap:
     header = header_of(spectra.path)
     if header is None and np.fromfile(spectra.path, DATA_HEADER, 1)[0]["magic"] != DATA_MAGIC:
         return stored
-    stored = replace(stored, format=f"{MAKER} image as ENVI", spectrum_number=stored.spectrum_number[::-1].copy())
+    stored = replace(
+        stored,
+        format=f"{MAKER} image as ENVI",
+        spectrum_number=stored.spectrum_number[::-1].copy(),
+        notes=tuple(note for note in stored.notes if note != WAVELENGTHS_NOTE),
+    )
     if header is None:
         return stored
     stated = read_header(header)

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ from mpviewer.formats.settings import Setting, stated_settings
 from mpviewer.formats.spectral_map import Scaling, StoredMap
 from mpviewer.formats.stage_grid import Size, numbered, plausible_size
 from mpviewer.formats.storage import RawSpectra, fingerprint, needed_sibling, sibling
+from mpviewer.formats.stored_spectra import FEWEST_BANDS
 from mpviewer.formats.text.cells import number
 from mpviewer.formats.unit_inference import spread
 from mpviewer.formats.units import Unit, unit_named
@@ -39,16 +41,18 @@ SCALED_FORMAT = "ENVI with gains or bad bands"
 DATA_SUFFIXES = (".dat", ".img", ".bip", ".bil", ".bsq", ".raw", ".bin", "")
 CLASSIFICATION = "file type = ENVI Classification"
 MAP_INFO_SIZE = slice(5, 7)  # after the projection's name, a reference pixel and that pixel's position
+MOST_MAP_INFO_NUMBERS = 7  # the last is a zone; there are more where decimal commas have split them
 LARGEST_PADDING = 4096  # bytes of zeros, with which some programs fill a file's last block
 WILD = 1e12  # no measured value is this large, nor as small as its inverse
 MOST_WILD = 0.05  # the share of each; bytes in the wrong order give about a third
+MUCH_SMOOTHER = 0.5  # in the correlation of each band with the next
 FRACTIONS = {Unit.REFLECTANCE_PERCENT: Unit.REFLECTANCE, Unit.TRANSMITTANCE_PERCENT: Unit.TRANSMITTANCE}
 
 
 def _opus_parameters(header_path: Path) -> dict[str, str]:
     """The lines KEY=value of the .parms file that OPUS exports beside the header, if there is one."""
     path = sibling(header_path, [header_path.stem + ".parms", Path(header_path.stem).stem + ".parms"])
-    lines = re.findall(r"^[ \t]*(\w{3})[ \t]*[=:](.*)$", header_text(path), re.MULTILINE) if path else []
+    lines = re.findall(r"^[ \t]*(\w{3})[ \t]*[=:\t ](.*)$", header_text(path), re.MULTILINE) if path else []
     return {key.upper(): value.strip() for key, value in reversed(lines)}  # the spectra's own come first
 
 
@@ -62,20 +66,22 @@ def _opus_axis(parameters: dict[str, str], bands: int) -> np.ndarray:
 
 
 def _wavenumber(header: Header, parameters: dict[str, str], bands: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    """In the file's own order."""
+    """In the file's own order. A list that only counts the bands is no axis."""
     axis = numbers(header, "wavelength")
-    if not len(axis) and parameters:
+    has_no_axis = not len(axis) or (len(axis) == bands and axis[0] in (0, 1) and (np.diff(axis) == 1).all())
+    if has_no_axis and parameters:
         return _opus_axis(parameters, bands), ()
-    if not len(axis):
+    if has_no_axis:
         raise InputError("has no wavelength axis, neither in its header nor in a .parms file of its name")
     if len(axis) != bands:
-        raise InputError(f"lists {len(axis)} wavelengths for {bands} bands")
+        advice = "; write them with decimal points" if len(axis) == 2 * bands else ""
+        raise InputError(f"lists {len(axis)} wavelengths for {bands} bands{advice}")
     if bands > MOST_BANDS:
         raise too_many_bands()
     name = " ".join(items(header, "wavelength units")).removeprefix("unknown")
     if name and not (names_wavenumber(name) or micrometres_in(name)):
         raise InputError(f"has an axis in '{name[:30]}', which is neither wavenumber nor wavelength")
-    return wavenumbers(axis, name or "".join(items(header, "z plot titles")[:1]))
+    return wavenumbers(axis, name or " ".join(["wavelength", *items(header, "z plot titles")[:1]]))
 
 
 def _size_in(header: Header, key: str, places: slice) -> Size | None:
@@ -87,7 +93,10 @@ def _size_in(header: Header, key: str, places: slice) -> Size | None:
 
 
 def _pixel_size(header: Header) -> Size | None:
-    return _size_in(header, "pixel size", slice(None)) or _size_in(header, "map info", MAP_INFO_SIZE)
+    size = _size_in(header, "pixel size", slice(None))
+    if size or sum(number(item) is not None for item in items(header, "map info")) > MOST_MAP_INFO_NUMBERS:
+        return size
+    return _size_in(header, "map info", MAP_INFO_SIZE)
 
 
 def _check_size(spectra: RawSpectra, shape: tuple[int, int, int]) -> None:
@@ -104,10 +113,22 @@ def _check_size(spectra: RawSpectra, shape: tuple[int, int, int]) -> None:
     )
 
 
-def _check_byte_order(spectra: RawSpectra) -> None:
-    size = np.abs(spectra.read(spread(spectra.count, 8)))
-    if (size > WILD).mean() > MOST_WILD and ((size > 0) & (size < 1 / WILD)).mean() > MOST_WILD:
-        raise InputError("has values that make no sense; check the header's byte order and data type")
+def _smoothness(sample: np.ndarray) -> float:
+    """The median correlation of each band with the next in (n, bands) values: near 1 for spectra, and 0 for noise."""
+    values = sample[np.isfinite(sample).all(1) & (np.ptp(sample, 1) > 0)].astype(float)
+    return float(np.median(1 - np.diff(values).var(1) / (2 * values.var(1)))) if len(values) else 0.0
+
+
+def _is_scrambled(spectra: RawSpectra) -> bool:
+    """Whether the values show a wrong byte order, or a wrong data type of the right size."""
+    some = spread(spectra.count, 8)
+    sample = spectra.read(some)
+    if spectra.dtype.kind == "f":
+        huge = (np.abs(sample) > WILD).mean()
+        tiny = ((sample != 0) & (np.abs(sample) < 1 / WILD)).mean()
+        return bool(min(huge, tiny) > MOST_WILD or tiny > 0.5)
+    swapped = replace(spectra, dtype=spectra.dtype.newbyteorder()).read(some)
+    return spectra.bands >= FEWEST_BANDS and _smoothness(swapped) > _smoothness(sample) + MUCH_SMOOTHER
 
 
 def _spectra(header: Header, data: Path, shape: tuple[int, int, int], descending: bool) -> RawSpectra:
@@ -133,7 +154,8 @@ def _spectra(header: Header, data: Path, shape: tuple[int, int, int], descending
         no_data=float(no_data[0]) if len(no_data) else None,
     )
     _check_size(spectra, shape)
-    _check_byte_order(spectra)
+    if _is_scrambled(spectra):
+        raise InputError("has values that make no sense; check the header's byte order and data type")
     return spectra
 
 

@@ -112,8 +112,10 @@ class Text:
         """The first rows that are not empty, a line each, so that a stray quotation mark in a title does no harm.
 
         A title that was wrapped in its cell is put together again, and its row has the number of its last line.
+        The mark that NumPy puts before a header is no cell.
         """
-        rows = (Row(line, _split(text, delimiter)) for line, text in enumerate(_unwrapped(self._head, delimiter), 1))
+        lines = (line.removeprefix("# ") for line in _unwrapped(self._head, delimiter))
+        rows = (Row(line, _split(text, delimiter)) for line, text in enumerate(lines, 1))
         return (row for row in rows if any(map(str.strip, row.cells)))
 
     def rows(self, delimiter: str, first_line: int) -> Iterator[Row]:

@@ -78,14 +78,18 @@ def _number_columns(first: list[Row], width: int) -> list[int]:
 def _groups(leading: np.ndarray, values: np.ndarray, titles: list[str]) -> list[tuple[int, np.ndarray, list[int]]]:
     """Each axis, by its place among the columns and with its values, and the places of its spectra.
 
-    Some programs give each spectrum a column of wavenumbers of its own.
+    Some programs give each spectrum a column of wavenumbers of its own. Of two axes side by side, such as cm⁻¹ and µm,
+    or row numbers and cm⁻¹, the first that has a title counts.
     """
     groups: list[tuple[int, np.ndarray, list[int]]] = []
     before: list[int] = []
     for place, title in enumerate(titles):
         column = leading[:, place] if place < 2 else values[:, place].astype(float)
         listed = column[np.isfinite(column)]
-        if is_axis(listed) and (not groups or (groups[-1][2] and (title or np.ptp(listed) > FAR_INFRARED_TO))):
+        if is_axis(listed) and title and groups and not groups[-1][2]:
+            if not titles[groups[-1][0]]:
+                groups[-1] = place, column, []
+        elif is_axis(listed) and (not groups or (groups[-1][2] and (title or np.ptp(listed) > FAR_INFRARED_TO))):
             groups.append((place, column, [] if groups else before))
         elif groups and len(listed):
             groups[-1][2].append(place)
@@ -119,8 +123,25 @@ def _lost_rows(above: list[Row], below: Row | None, columns: list[int], values: 
     return [*lost, below] if below and is_lost(below, values[-1]) else lost
 
 
+def _over_its_columns(row: Row, first: list[Row], delimiter: str) -> Row:
+    """A row above the table, with its titles over the columns of the `first` rows of numbers.
+
+    Where there is no telling which title is whose, it is one cell, which names no spectrum.
+    """
+    width = max(column for each in first for column, cell in enumerate(each.cells) if cell.strip()) + 1
+    surplus = len(row.cells) - width
+    if surplus == -1 and width > 2 and first[0].cell(0) in ("0", "1"):  # R gives its row numbers no title
+        return Row(row.line, ["", *row.cells])
+    if surplus > 0 and delimiter == " " and names_axis(row.cell(surplus)):  # as in "Wavenumber (cm-1)"
+        return Row(row.line, [" ".join(row.cells[: surplus + 1]), *row.cells[surplus + 1 :]])
+    if width > 2 and ((surplus > 0 and delimiter == " ") or (surplus == -1 and not names_axis(row.cell(0)))):
+        return Row(row.line, [" ".join(row.cells)])
+    return row
+
+
 def read_columns(text: Text, delimiter: str, above: list[Row], first: list[Row]) -> StoredSpectra:
     """The spectra of a table in columns, given its `first` rows of numbers and the rows `above` them."""
+    above = [_over_its_columns(row, first, delimiter) for row in above]
     width = max(len(row.cells) for row in above[-1:] + first)
     columns = _number_columns(first, width)
     if delimiter == "," and len(columns) == 4 and not above and not any("." in "".join(row.cells) for row in first):

@@ -80,7 +80,8 @@ def _labels(table: StoredSpectra, only_label: str) -> list[str]:
         or (beside_axis if beside_axis in candidates else None)
     )
     if labels is None:
-        cause = "has several columns or rows that could hold the labels" if candidates else "has no labels"
+        several = "has several columns or rows that could hold the labels"
+        cause = several if candidates else "has no labels, or not one title for each column"
         raise InputError(f"{cause}; give the labels the title 'material'")
     if all(label.lower() in STATISTICS for label in labels):
         raise InputError("has no labels; give the labels the title 'material'")

@@ -22,7 +22,8 @@ ROUNDED_NOTE = "The positions are rounded in the file, and were read as an even 
 EVIDENT_STEPS_UM = (2.0, 500.0)
 _INDEX = "pixel|px|ind"  # in the title of a count of pixels
 _POSITION = (
-    r"(?:(?:map|stage|pos|position|pixel)[ _.-]?)?{}(?:[ _.-]?(?:pos|position|coord\w*))?(?:[\s_(\[/.].{{0,16}})?"
+    r"(?:(?:map|stage|pos|position|pixel|coord)[ _.-]?)?{}"
+    r"(?:[ _.-]?(?:pos|position|[ck]oord\w*))?(?:[\s_(\[/.].{{0,16}})?"
 )
 
 
@@ -31,8 +32,8 @@ def _position_titles(titles: Iterable[str]) -> tuple[str, str] | None:
     titles = sorted(titles, key=lambda title: not micrometres_in(title))  # one with a unit says more than an index
     for pair in (("x", "y"), ("col(?:umn)?", "row")):
         x, y = ([title for title in titles if re.fullmatch(_POSITION.format(name), title)] for name in pair)
-        if x and y:
-            return x[0], y[0]
+        if x and y:  # R calls its column of row numbers X, so the x that is meant lies nearest the y
+            return min(x, key=lambda title: abs(titles.index(title) - titles.index(y[0]))), y[0]
     return None
 
 
@@ -80,7 +81,10 @@ def read_pixel_table(path: Path) -> StoredMap:
     """The map in a table with a row for each pixel. Its spectra are held in memory."""
     opened_as = fingerprint(path.stat())
     if _position_titles(header_titles(path)) is None:
-        raise InputError("is not a map, as it has no columns x and y; for single spectra, use 'mpviewer identify'")
+        raise InputError(
+            "is not a map, as it has no columns x and y beside columns whose titles are wavenumbers; "
+            "for single spectra, use 'mpviewer identify'"
+        )
     table = read_table(path, first_sheet_only=True)
     if (titles := _position_titles(table.fields)) is None:
         raise InputError("has no positions in its columns x and y")

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -23,16 +22,21 @@ from mpviewer.formats.text.titles import LONGEST_TITLE, axis_title, names_axis, 
 
 MOST_FIELD_CELLS = 2**23
 TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"}
-_BAND_TITLE = re.compile(r"([a-z][a-z_. ]*|)([^a-z]+?(?:e[+-]?\d+)?) ?(cm\S*|1/cm|nm|\Sm)?", re.IGNORECASE)
+_BAND_TITLE = re.compile(  # a prefix, the number, and a unit
+    r"(cm-1\D|[^\W\d]\D*|)([^a-z]+?(?:e[+-]?\d+)?)[ _(\[]*(?:cm\S*|1/cm|\Sm)?[)\]]?", re.IGNORECASE
+)
 PLAIN_PREFIXES = ("", "x", "wn", "wn_")  # which no one gives to the names of samples
 
 
 def _titled_numbers(row: Row) -> tuple[str, dict[int, float]]:
-    """The commonest prefix before a number, as "wvn" in "wvn3992.6", and the number of each column that has it."""
+    """The commonest prefix before a number, as "wvn" in "wvn3992.6", and the number of each column that has it.
+
+    Programs that make variable names of the titles write "x3992_6".
+    """
     by_prefix: dict[str, dict[int, float]] = defaultdict(dict)
     for column, cell in enumerate(row.cells):
         title = _BAND_TITLE.fullmatch(cell.strip()[:LONGEST_TITLE])
-        if title and (value := number(title[2])) is not None:
+        if title and (value := number(title[2].replace("_", ".") if title[1] else title[2])) is not None:
             by_prefix["" if title[1].lower() in PLAIN_PREFIXES else title[1].lower()][column] = value
     return max(by_prefix.items(), key=lambda item: len(item[1]), default=("", {}))
 
@@ -73,11 +77,18 @@ def _lost_columns(header: Row, cells: dict[int, list[str]], columns: list[int], 
     return lost
 
 
-def read_rows(text: Text, rows: Iterator[Row], header: Row, bands: dict[int, float], above: list[Row]) -> StoredSpectra:
-    """The spectra in the `rows` under `header`. `bands` is from `band_columns`; `above` may state the unit."""
+def _lacks_title_of_row_names(header: Row, first: Row, bands: dict[int, float]) -> bool:
+    """R gives the column of names, which are 1, 2, ... unless the user set others, no cell in the header."""
+    has_one_more = len(first.cells) == len(header.cells) + 1 and bool(first.cells[-1].strip())
+    return has_one_more and (0 in bands or first.cell(0) in ("0", "1"))
+
+
+def read_rows(text: Text, delimiter: str, header: Row, bands: dict[int, float], above: list[Row]) -> StoredSpectra:
+    """The spectra in the rows under `header`. `bands` is from `band_columns`; `above` may state the unit."""
+    rows = text.rows(delimiter, header.line + 1)
     first = list(islice(rows, 1))
-    if first and len(first[0].cells) == len(header.cells) + 1 and first[0].cells[-1].strip() and 0 in bands:
-        header = Row(header.line, ["", *header.cells])  # R gives the column of names no cell in the header
+    if first and _lacks_title_of_row_names(header, first[0], bands):
+        header = Row(header.line, ["", *header.cells])
         bands = {column + 1: value for column, value in bands.items()}
     columns = list(bands)
     width = max(column for column, cell in enumerate(header.cells) if cell.strip()) + 1
@@ -94,6 +105,11 @@ def read_rows(text: Text, rows: Iterator[Row], header: Row, bands: dict[int, flo
         if not has_values and (row is first[0] or sum(map(bool, row.cells)) < len(columns) / 2):
             text.skip_note()  # units, or a note under the table
             continue
+        if delimiter == " " and not cells and len(row.cells) < width:
+            raise InputError(
+                f"has {width} titles in line {header.line} but {len(row.cells)} cells in line {row.line}; "
+                "put titles that have spaces in quotation marks, or save it with tabs or commas"
+            )
         words = [row.cell(column) for column in others]
         padded = text.padded(row, width)
         if TOTALS.intersection(word.lower().rstrip(":") for word in words):

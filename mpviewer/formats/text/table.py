@@ -127,11 +127,8 @@ def is_listing(path: Path) -> bool:
     try:
         if not has_table_suffix(path) or holds_spectra(path):
             return False
-        if is_workbook(path):
-            return True
         with opened_tables(path) as tables:
-            text = next(tables)
-            rows = list(islice(text.head(word_delimiter(text)), 100))
+            rows = [row for text in tables for row in islice(text.head(word_delimiter(text)), 100)]
     except (InputError, OSError):
         return False
     return 2 * sum(_has_word(row) and len(row.cells) < WIDEST_LISTING for row in rows) > len(rows)
@@ -150,7 +147,7 @@ def _read(path: Path, start: Start) -> StoredSpectra:
     text, delimiter, above, first, bands = start
     try:
         if bands:
-            return read_rows(text, text.rows(delimiter, first[0].line + 1), first[0], bands, above)
+            return read_rows(text, delimiter, first[0], bands, above)
         if header := next(filter(open_specy.is_long_header, above), None):
             return open_specy.read_long_table(path, text.rows(delimiter, header.line + 1), header)
         return read_columns(text, delimiter, above, first)

@@ -58,3 +58,16 @@ def test_a_saved_analysis_is_no_map(tmp_path, analysis):
     assert (is_map(tmp_path / "a.h5"), is_saved_analysis(tmp_path / "a.h5")) == (False, True)
     with pytest.raises(InputError, match="is a saved analysis"):
         open_map(tmp_path / "a.h5")
+
+
+def test_stage_positions_are_never_taken_for_the_axis(tmp_path):
+    positions = {"x": 1000 + 25.0 * np.arange(25), "y": [500.0, 525.0]}
+    with pytest.raises(InputError, match="has no wavenumbers"):
+        open_map(written(tmp_path, absorbance=CUBE, **positions))
+    np.testing.assert_array_equal(open_map(written(tmp_path, absorbance=CUBE, z=AXIS, **positions)).wavenumber, AXIS)
+
+
+def test_names_in_camel_case_give_their_units(tmp_path):
+    opened = open_map(written(tmp_path, absorbance=CUBE, wavelengthNm=1e7 / AXIS, pixelSizeUm=25))
+    assert opened.pixel_size_um == (25, 25)
+    np.testing.assert_allclose(opened.wavenumber, AXIS)

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from helpers import write_envi
+from map_files import banded
 
 from mpviewer import InputError, open_map
+from mpviewer.formats.units import UnitNeededError
 
 AXIS = np.linspace(700, 3900, 9)
 CUBE = np.random.default_rng(0).uniform(0.1, 0.9, (2, 3, 9)).astype(np.float32)
@@ -67,6 +69,8 @@ def test_a_header_as_windows_saves_it(tmp_path):
     [
         ({"wavelength": None}, "no wavelength axis"),
         ({"wavelength": "{1, 2, 3}"}, "3 wavelengths for 9 bands"),
+        ({"wavelength": "{1, 2, 3, 4, 5, 6, 7, 8, 9}"}, "no wavelength axis"),
+        ({"wavelength": "{" + ", ".join(f"{each:.0f},5" for each in AXIS) + "}"}, "with decimal points"),
         ({"lines": 10**9}, "cut short"),
         ({"samples": "three"}, "whole number"),
         ({"data_type": 6}, "data type"),
@@ -142,3 +146,45 @@ def test_the_axis_may_be_in_the_parms_file_that_opus_exports(tmp_path):
     path.with_suffix(".PARMS").write_text("NPT=10\nFXV=3900\nLXV=700\n")
     with pytest.raises(InputError, match=r"has 9 bands, but its \.parms file has 10"):
         open_map(path)
+
+
+@pytest.mark.parametrize("dtype", ["<i2", ">i2", "<u2", ">u2"])
+def test_integers_open_in_their_own_byte_order_and_in_no_other(tmp_path, dtype):
+    axis = np.arange(700.0, 3900, 8)
+    cube = np.array([[10_000 * banded(axis, seed) for seed in range(4)]]).round()
+    opened = open_map(write_envi(tmp_path / "a.hdr", cube, axis, dtype=dtype))
+    np.testing.assert_array_equal(opened.spectrum(0, 2), cube[0, 2])
+    with pytest.raises(InputError, match="byte order"):
+        open_map(write_envi(tmp_path / "b.hdr", cube, axis, dtype=dtype, byte_order=int(dtype[0] == "<")))
+
+
+def test_integers_that_are_declared_as_real_numbers_are_refused(tmp_path):
+    path = write_envi(tmp_path / "a.hdr", CUBE, AXIS)
+    (1000 * CUBE).astype("<i4").tofile(tmp_path / "a.dat")
+    with pytest.raises(InputError, match="data type"):
+        open_map(path)
+
+
+@pytest.mark.parametrize("axis", [np.linspace(950, 1700, 9), np.linspace(1000, 2500, 9), 1e7 / AXIS])
+def test_wavelengths_that_look_like_nanometres_are_not_taken_for_wavenumbers_unasked(tmp_path, axis):
+    path = write_envi(tmp_path / "a.hdr", CUBE, axis, z_plot_titles="{Wavelength, Reflectance}")
+    with pytest.raises(UnitNeededError, match="look like nm"):
+        open_map(path)
+    np.testing.assert_allclose(open_map(path, "R").wavenumber, np.sort(axis))
+
+
+def test_a_lasers_narrow_range_needs_no_question_if_it_is_said_to_be_wavenumbers(tmp_path):
+    axis = np.linspace(950, 1800, 9)
+    np.testing.assert_allclose(open_map(write_envi(tmp_path / "a.hdr", CUBE, axis)).wavenumber, axis)
+
+
+def test_decimal_commas_in_the_map_info_give_no_wrong_pixel_size(tmp_path):
+    info = "{Arbitrary, 1,5, 1,5, 100,25, 200,5, 25,0, 25,0, units=Microns}"
+    assert open_map(write_envi(tmp_path / "a.hdr", CUBE, AXIS, pixel_size=None, map_info=info)).pixel_size_um is None
+
+
+@pytest.mark.parametrize("between", ["=", "\t", " "])
+def test_the_parameters_give_the_axis_where_the_header_only_counts_the_bands(tmp_path, between):
+    path = write_envi(tmp_path / "a.hdr", CUBE, range(1, 10))
+    (tmp_path / "a.parms").write_text("FXV=700\nLXV=3900\nNPT=9\n".replace("=", between))
+    np.testing.assert_allclose(open_map(path).wavenumber, AXIS)
