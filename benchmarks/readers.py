@@ -35,6 +35,11 @@ MAPS = {
 }
 REAL = ["omnic_spa/sample1.spa", "omnic_spa/iN10_HPHT_IIa_diamond.SPA", "omnic_spa/wodger.spg", "opus/ftir_ps.0"]
 REAL += ["perkinelmer/spectra.sp", "spc/POLYS.SPC", "jcamp/fitr_nitrocellulose.jdx", "jasco/243.jws"]
+MISLABELLED = [  # what the values are, and what the file says
+    (Unit.TRANSMITTANCE_PERCENT, Unit.ABSORBANCE),
+    (Unit.TRANSMITTANCE, Unit.ABSORBANCE),
+    (Unit.ABSORBANCE, Unit.TRANSMITTANCE_PERCENT),
+]
 
 
 def spectra(count: int, axis: np.ndarray = AXIS) -> np.ndarray:
@@ -95,11 +100,15 @@ def unit_outcome(unit: Unit, stated: Unit | None, wavenumber: np.ndarray, values
         return "asked"
 
 
+def some_spectra(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """A set's wavenumbers, and the absorbance of up to 200 of its spectra."""
+    stored = np.load(path)
+    return stored["wavenumber"], stored["absorbance"][spread(len(stored["absorbance"]), 200)]
+
+
 def unit_row(path: Path) -> list[object]:
     """Each spectrum alone, as a file of its own would be."""
-    stored = np.load(path)
-    wavenumber = stored["wavenumber"]
-    chosen = stored["absorbance"][spread(len(stored["absorbance"]), 200)]
+    wavenumber, chosen = some_spectra(path)
     cells = [path.stem, len(chosen)]
     doubted = []
     for unit in (Unit.ABSORBANCE, Unit.TRANSMITTANCE, Unit.TRANSMITTANCE_PERCENT):
@@ -110,10 +119,22 @@ def unit_row(path: Path) -> list[object]:
     return [*cells, per_cent(np.mean(doubted))]
 
 
+def mislabelled_row(path: Path) -> list[object]:
+    """Each spectrum alone, under the title of the wrong unit."""
+    wavenumber, chosen = some_spectra(path)
+    cells = [path.stem, len(chosen)]
+    for unit, stated in MISLABELLED:
+        files = from_absorbance(chosen, unit)[:, None]
+        cells.append(sum(unit_outcome(unit, stated, wavenumber, values) == "wrong" for values in files))
+    return cells
+
+
 def units() -> None:
     header = ["Set", "Spectra", "Absorbance", "T", "%T", "Rightly stated, yet asked, %"]
     paths = [*sorted(DATA.glob("evaluate/*.npz")), DATA / "train/usgs_minerals.npz", DATA / "train/pnnl_solids.npz"]
     table("A unit that is not stated: right / asked / wrong", header, map(unit_row, paths))
+    header = ["Set", "Spectra", *(f"{unit} as {stated}" for unit, stated in MISLABELLED)]
+    table("A unit that is wrongly stated, and believed", header, map(mislabelled_row, paths))
 
 
 if __name__ == "__main__":
