@@ -87,11 +87,10 @@ class SizeClasses:
         """The particle's size, rounded as in the table, so that one printed as 50.0 is never classed below 50."""
         is_fibre = (as_shape or particle.shape) == FIBRE
         measure = "feret_max" if is_fibre else self.measure
-        if not self.pixel_size_um:
-            return round(getattr(particle, f"{measure}_px"), 4)
-        if is_fibre and particle.fibre_length_um:
-            return round(particle.fibre_length_um, 1)
-        return round(getattr(particle, f"{measure}_um"), 1)
+        unit = "um" if self.pixel_size_um else "px"
+        if is_fibre and getattr(particle, f"fibre_length_{unit}"):
+            measure = "fibre_length"
+        return round(getattr(particle, f"{measure}_{unit}"), 1 if self.pixel_size_um else 4)
 
     def number(self, particle: Particle) -> int:
         """The index of the particle's class in `classes`."""

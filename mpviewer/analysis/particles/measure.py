@@ -141,10 +141,10 @@ class ParticleMeasures:
             f"feret_min_{unit}": shapes.feret_min,
             "aspect": shapes.feret_max / shapes.feret_min,
             "shape": np.where(shapes.fibre, FIBRE, FRAGMENT),
+            f"fibre_length_{unit}": np.where(shapes.fibre, shapes.length, nothing),
         }
         if pixel_size:
             columns |= {
-                "fibre_length_um": np.where(shapes.fibre, shapes.length, nothing),
                 "fibre_width_um": np.where(shapes.fibre, shapes.width, nothing),
                 "volume_estimate_um3": shapes.volume,
             }

@@ -72,6 +72,7 @@ class Particle:
     remeasure: bool = False  # the analyst wants another spectrum of it
     second_material: str = ""  # another that it plainly holds, as a biofilm or the cotton in a blend
     named_by: str = "pixels"  # or "mean spectrum", where their vote was not clear
+    fibre_length_px: float | None = None
 
     @property
     def reviewed(self) -> bool:
@@ -97,6 +98,7 @@ SIZE_COLUMNS = (
     "diameter_px",
     "feret_max_px",
     "feret_min_px",
+    "fibre_length_px",
 )
 
 

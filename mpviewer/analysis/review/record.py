@@ -56,6 +56,9 @@ def _with_shape(particle: Particle, shape: str, winding: float) -> Particle:
 
     if not (shape and particle.shape) or shape == particle.shape:
         return particle
+    if particle.feret_max_px:
+        length_px = particle.feret_max_px * winding if shape == FIBRE else None
+        return replace(particle, shape=shape, fibre_length_px=length_px)
     length = particle.feret_max_um
     if not (length and particle.area_um2 and particle.feret_min_um):
         return replace(particle, shape=shape)

@@ -92,8 +92,10 @@ def _paint_spectrum(canvas: Canvas, wavenumber: np.ndarray, absorbance: np.ndarr
 
 
 def _size(particle: Particle, unit: str) -> str:
-    length = particle.fibre_length_um or particle.feret_max_um or particle.feret_max_px
+    length = particle.fibre_length_um or particle.fibre_length_px or particle.feret_max_um or particle.feret_max_px
     width = particle.fibre_width_um or particle.feret_min_um or particle.feret_min_px
+    if particle.fibre_length_px:
+        width = particle.pixels / particle.fibre_length_px
     if length and width:
         return f"{particle.shape}, {number(length)} × {number(width)} {unit}"
     return f"along the line, {number(length)} {unit}" if length else ""

@@ -34,6 +34,17 @@ def test_a_curled_fibre_that_was_taken_for_a_fragment_is_as_long_as_its_skeleton
     assert not edits.reset(edited, [1]).review.marks
 
 
+@pytest.mark.parametrize("half_width", [1.2, 4.5])
+def test_without_a_pixel_size_a_curled_fibre_is_classed_by_its_length_too(tmp_path, half_width):
+    thin_or_thick = CURL & (abs(np.hypot(ROW, COLUMN) - 9) < half_width)
+    analysis = analysed(tmp_path, "curl", [("PET", thin_or_thick, 0.1)], pixel_um=None, size_edges_px=(30,))
+    assert (analysis.particle(1).shape == "fibre") == (half_width < 2)
+    edited = edits.set_shape(analysis, [1], "fibre")
+    assert edited.particle(1).fibre_length_px == pytest.approx(LENGTH_UM / 25, rel=0.1)
+    assert Census(FilterMaps((edited,))).plastics.by_size == (0, 1)
+    assert edits.set_shape(edited, [1], "fragment").particle(1).fibre_length_px is None
+
+
 def test_its_length_is_saved_and_follows_the_pixel_size(tmp_path):
     edited = edits.set_shape(curl(tmp_path), [1], "fibre")
     write_analysis(tmp_path / "analysis.h5", edited)
