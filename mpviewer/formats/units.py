@@ -3,6 +3,7 @@
 import math
 import re
 from enum import StrEnum
+from pathlib import Path
 
 import numpy as np
 
@@ -58,6 +59,10 @@ _NOT_SPECTRA = {
 
 class UnitNeededError(InputError):
     """The file does not say what its values are. The caller can ask the user, and open it again."""
+
+    def doubt(self, path: Path) -> str:
+        """The cause as a sentence, without the command line's remedy. `path` is the file or folder that was read."""
+        return f"{(self.path or path).name} {self.cause.partition(';')[0]}."
 
 
 def not_spectra(kind: str) -> InputError:

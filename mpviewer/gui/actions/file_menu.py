@@ -43,8 +43,8 @@ class FileMenu(Actions):
         self._list_recent()
         self._list_maps()
 
-    def _ask_unit(self, path: Path) -> None:
-        questions.ask_unit(self._parent, path, partial(self._opener.open, path, map_number=self._other.pop(path, 1)))
+    def _ask_unit(self, path: Path, doubt: str) -> None:
+        questions.ask_unit(self._parent, doubt, partial(self._opener.open, path, map_number=self._other.pop(path, 1)))
 
     def _list_maps(self) -> None:
         spectral_map = self._current.map

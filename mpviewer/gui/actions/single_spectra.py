@@ -91,6 +91,5 @@ class SingleSpectra(Actions):
     def _show_refusals(self, lines: list[str]) -> None:
         questions.show_message(self._parent, _listed(lines), QMessageBox.Icon.Warning, "\n".join(lines[MOST_NAMED:]))
 
-    def _ask_unit(self, paths: list[Path], causes: list[str]) -> None:
-        text = _listed([f"{path.name} {cause.partition(';')[0]}." for path, cause in zip(paths, causes, strict=True)])
-        questions.ask_unit(self._parent, paths[0], lambda unit: self.list.add(paths, unit), text)
+    def _ask_unit(self, paths: list[Path], doubts: list[str]) -> None:
+        questions.ask_unit(self._parent, _listed(doubts), lambda unit: self.list.add(paths, unit))

@@ -3,7 +3,6 @@
 import math
 import traceback
 from collections.abc import Callable, Mapping
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -103,10 +102,10 @@ def open_choice(options: Mapping[str, object], current: object) -> QComboBox:
     return box
 
 
-def ask_unit(parent: QWidget, path: Path, chosen: Callable[[str], object], text: str = "") -> None:
-    """Asks what the values in a file are."""
+def ask_unit(parent: QWidget, doubt: str, chosen: Callable[[str], object]) -> None:
+    """Asks what the values in a file are, after saying why they are in `doubt`."""
     units = choice(UNITS, None)
-    text = text or f"{path.name} does not say what its values are."
+    text = f"{doubt}\n\nTo go on all the same, say what the values are."
     ask(parent, "Unit", text, {"&Values": units}, lambda: chosen(units.currentData()))
 
 

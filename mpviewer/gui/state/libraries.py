@@ -34,7 +34,7 @@ class Libraries(QObject):
     """They are read in the background once the model is loaded. One that cannot be read then stays in the list."""
 
     changed = Signal()
-    unit_needed = Signal(Path, object)  # a file, and what to call with its unit
+    unit_needed = Signal(str, object)  # why a file's unit is in doubt, and what to call with that unit
 
     def __init__(self, jobs: Jobs, messages: Messages, models: Models) -> None:
         super().__init__(jobs)
@@ -77,7 +77,7 @@ class Libraries(QObject):
             if not (is_new or path in self.listed):
                 return
             if is_new and isinstance(result, UnitNeededError):
-                self.unit_needed.emit(result.path or Path(path), partial(self.add, Path(path)))
+                self.unit_needed.emit(result.doubt(Path(path)), partial(self.add, Path(path)))
             elif is_new and isinstance(result, Exception):
                 self._messages.fail(result)
             elif isinstance(result, Exception):

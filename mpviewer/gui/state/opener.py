@@ -30,7 +30,7 @@ class Opener(QObject):
     """If a file is refused, the open map and its analysis stay as they are."""
 
     unsaved_in_the_way = Signal(object)  # what to call once the open analysis may be given up
-    unit_needed = Signal(Path)
+    unit_needed = Signal(Path, str)  # a map, and why its unit is in doubt
     map_needed = Signal(str)  # why a saved analysis has opened without its map
     saved_found = Signal(Path, str)  # an analysis of the map that has just been opened, and what it holds
     recent_changed = Signal()
@@ -70,8 +70,8 @@ class Opener(QObject):
         def work(job: Job) -> SpectralMap | None:
             try:
                 return open_map(path, unit, pixel_size_um, map_number)
-            except UnitNeededError:
-                job.report(partial(self.unit_needed.emit, path))
+            except UnitNeededError as error:
+                job.report(partial(self.unit_needed.emit, path, error.doubt(path)))
                 return None
 
         def take(spectral_map: SpectralMap | None) -> None:

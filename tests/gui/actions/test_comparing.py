@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 from gui_helpers import choose_file, dialog
-from PySide6.QtWidgets import QComboBox, QMessageBox
+from PySide6.QtWidgets import QComboBox, QLabel, QMessageBox
 
 from mpviewer.gui.state.tools.comparison import FOUND
 
@@ -73,6 +73,9 @@ def test_a_library_of_too_narrow_a_range_is_asked_its_unit_then_refused_by_name(
     choose_file(opened, table)
     settle()
     assert dialog(opened).windowTitle() == "Unit"
+    assert any(
+        "does not say whether it holds absorbance" in each.text() for each in dialog(opened).findChildren(QLabel)
+    )
     dialog(opened).accept()
     settle()
     assert "mine.csv: the spectra have" in dialog(opened, QMessageBox).text()

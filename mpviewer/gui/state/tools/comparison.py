@@ -20,7 +20,7 @@ class Comparison(Feature):
 
     compared = Signal(object)  # a new opinion
     revised = Signal(object)  # an opinion, against the analysis as it now stands
-    unit_needed = Signal(Path, object)  # a library, and what to call with its unit
+    unit_needed = Signal(str, object)  # why a library's unit is in doubt, and what to call with that unit
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -49,8 +49,9 @@ class Comparison(Feature):
                 return workflows.compare.on_map_from_simulation(analysis, model, choice, source == EVERY, progress)
             try:
                 return workflows.compare.on_map_from_library(analysis, model, choice, source, unit, progress)
-            except UnitNeededError:
-                job.report(partial(self.unit_needed.emit, source, partial(self.compare, method, normalisation, source)))
+            except UnitNeededError as error:
+                again = partial(self.compare, method, normalisation, source)
+                job.report(partial(self.unit_needed.emit, error.doubt(source), again))
                 return None
 
         self._jobs.working.start(work, self._finish)

@@ -17,7 +17,7 @@ from mpviewer.reports.csv_tables import write_csv
 class Remeasuring(Feature):
     """The new spectrum is read in the background."""
 
-    unit_needed = Signal(Path, object)  # a file, and what to call with its unit
+    unit_needed = Signal(str, object)  # why a file's unit is in doubt, and what to call with that unit
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -40,8 +40,8 @@ class Remeasuring(Feature):
         def work(job: Job) -> Attachment | None:
             try:
                 return read_attachment(path, unit)
-            except UnitNeededError:
-                job.report(partial(self.unit_needed.emit, path, partial(self.attach, number, path)))
+            except UnitNeededError as error:
+                job.report(partial(self.unit_needed.emit, error.doubt(path), partial(self.attach, number, path)))
                 return None
 
         self._reading.start(work, lambda read: read and self._current.edit(edits.attach, number, read))

@@ -86,7 +86,7 @@ class SpectrumList(Feature):
                 try:
                     entries.extend(self._judged(job, read_spectra(path, unit)))
                 except UnitNeededError as error:
-                    doubtful[path] = error.cause
+                    doubtful[path] = error.doubt(path)
                 except (InputError, OSError) as error:
                     refusals.append(describe(error, path))
 
