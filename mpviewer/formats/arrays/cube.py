@@ -17,7 +17,7 @@ from mpviewer.formats.arrays.variables import (
     opened_variables,
 )
 from mpviewer.formats.axis import MOST_BANDS, micrometres_in, wavenumbers
-from mpviewer.formats.spectral_map import StoredMap
+from mpviewer.formats.spectral_map import Scaling, StoredMap
 from mpviewer.formats.stored_spectra import FEWEST_BANDS, is_axis
 from mpviewer.formats.units import Unit, unit_named
 
@@ -85,6 +85,12 @@ def _unit(cube: Variable) -> Unit | None:
     return unit_named(cube.title) or unit_named(name)
 
 
+def _scaling(cube: Variable, bands: int) -> Scaling | None:
+    if (cube.gain, cube.offset) == (1, 0):
+        return None
+    return Scaling(np.full(bands, cube.gain, np.float32), np.full(bands, cube.offset, np.float32))
+
+
 def _pixel_size(variables: list[Variable]) -> stage_grid.Size | None:
     """From one number, or a width and a height, whose name or attributes give their unit."""
     for each in variables:
@@ -134,7 +140,8 @@ def read_cube(path: Path) -> StoredMap:
             format="MATLAB array" if path.suffix.lower() == MATLAB_SUFFIX else "HDF5 array",
             wavenumber=np.sort(wavenumber),
             unit=_unit(cube),
-            spectra=source_of(path, cube.stored, band_dimension, bool(wavenumber[0] > wavenumber[-1])),
+            spectra=source_of(path, cube.stored, band_dimension, bool(wavenumber[0] > wavenumber[-1]), cube.no_data),
+            scaling=_scaling(cube, len(wavenumber)),
             spectrum_number=number.T.copy() if cube.reversed_dimensions else number,
             pixel_size_um=_pixel_size(variables),
             notes=notes,

@@ -38,6 +38,11 @@ def text(node: "Group | Dataset", name: str) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def number(node: "Dataset", name: str) -> float:
+    """The attribute as a number, which may be stored as a list of one."""
+    return float(np.ravel(node.attrs[name])[0])
+
+
 def members(parent: "Group") -> list["Group"]:
     """The group's groups and datasets. Links to elsewhere are not followed."""
     import h5py
@@ -56,22 +61,31 @@ def in_memory(dataset: "Dataset") -> np.ndarray:
     return dataset[()]
 
 
-def held_spectra(path: Path, values: np.ndarray, band_dimension: int, descending: bool) -> HeldSpectra:
-    """The spectra of an array, numbered through its other dimensions in their order."""
+def held_spectra(
+    path: Path, values: np.ndarray, band_dimension: int, descending: bool, no_data: float | None = None
+) -> HeldSpectra:
+    """The spectra of an array, numbered through its other dimensions in their order. `no_data` becomes NaN."""
     spectra = np.moveaxis(values, band_dimension, -1)[..., :: -1 if descending else 1]
     with np.errstate(over="ignore", invalid="ignore"):  # the largest double is a usual mark for no data
         held = spectra.astype(np.float32, order="C").reshape(-1, spectra.shape[-1])
+        if no_data is not None:
+            held[held == np.float32(no_data)] = np.nan
     return HeldSpectra(path, fingerprint(path.stat()), held)
 
 
-def spectra_of(path: Path, dataset: "Dataset", band_dimension: int, descending: bool) -> Source:
+def spectra_of(
+    path: Path, dataset: "Dataset", band_dimension: int, descending: bool, no_data: float | None = None
+) -> Source:
     """As `held_spectra`, but left in the file if the dataset lies there in one piece."""
     if dataset.dtype.kind not in "uif" or not dataset.size:
         raise InputError("is damaged: its spectra are not numbers")
     offset = dataset.id.get_offset()
     if offset is None or not dataset.id.get_storage_size():
-        return held_spectra(path, in_memory(dataset), band_dimension, descending)
+        return held_spectra(path, in_memory(dataset), band_dimension, descending, no_data)
     bands = dataset.shape[band_dimension]
     slab = int(np.prod(dataset.shape[band_dimension + 1 :]))
     opened_as = fingerprint(path.stat())
-    return RawSpectra(path, opened_as, offset, dataset.dtype, dataset.size // bands, bands, slab, descending=descending)
+    count = dataset.size // bands
+    return RawSpectra(
+        path, opened_as, offset, dataset.dtype, count, bands, slab, descending=descending, no_data=no_data
+    )

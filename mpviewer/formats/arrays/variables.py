@@ -21,6 +21,7 @@ ANALYSIS_FORMAT = "mpviewer analysis"  # the attribute `format` of a saved analy
 MATLAB_5 = b"MATLAB 5.0"  # how its files begin up to version 7
 MATLAB_7_3 = b"MATLAB 7.3"  # how a MATLAB file begins that is HDF5 within
 NOT_NUMBERS = ("char", "logical")  # MATLAB's classes that it stores as integers
+PACKING = {"gain": "scale_factor", "offset": "add_offset", "no_data": "_FillValue"}  # the names of the attributes
 
 
 class SavedAnalysisError(InputError):
@@ -35,6 +36,10 @@ class Variable:
     stored: Any  # a numpy array, or a dataset of an open HDF5 file
     title: str = ""  # what its attributes say of its quantity and unit
     reversed_dimensions: bool = False  # MATLAB stores its arrays so in HDF5
+    # As netCDF and xarray pack an array: a value is gain × number + offset, and one number means none.
+    gain: float = 1.0
+    offset: float = 0.0
+    no_data: float | None = None
 
     @property
     def short_name(self) -> str:
@@ -50,7 +55,7 @@ class Variable:
         """(size,) float64."""
         values = self.stored if isinstance(self.stored, np.ndarray) else hdf5.in_memory(self.stored)
         with np.errstate(all="ignore"):
-            return np.ravel(values).astype(float)
+            return np.ravel(values).astype(float) * self.gain + self.offset
 
 
 def _in_hdf5(file: "File", from_matlab: bool) -> list[Variable]:
@@ -64,7 +69,8 @@ def _in_hdf5(file: "File", from_matlab: bool) -> list[Variable]:
         is_numbers = isinstance(node, h5py.Dataset) and node.dtype.kind in "uif" and node.size
         if is_numbers and hdf5.text(node, "MATLAB_class") not in NOT_NUMBERS:
             title = " ".join(filter(None, (hdf5.text(node, key) for key in ("long_name", "units", "unit"))))
-            found.append(Variable(name, node, title, from_matlab))
+            packing = {field: hdf5.number(node, key) for field, key in PACKING.items() if key in node.attrs}
+            found.append(Variable(name, node, title, from_matlab, **packing))
 
     file.visititems(add)
     return found

@@ -71,3 +71,15 @@ def test_names_in_camel_case_give_their_units(tmp_path):
     opened = open_map(written(tmp_path, absorbance=CUBE, wavelengthNm=1e7 / AXIS, pixelSizeUm=25))
     assert opened.pixel_size_um == (25, 25)
     np.testing.assert_allclose(opened.wavenumber, AXIS)
+
+
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_packed_integers_are_unpacked(tmp_path, compression):
+    packed = np.rint((CUBE - 0.5) / 1e-4).astype("i2")
+    packed[1, 20, 5] = -32768
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["wavenumber"] = AXIS
+        cube = file.create_dataset("absorbance", data=packed, compression=compression)
+        cube.attrs.update(scale_factor=[1e-4], add_offset=0.5, _FillValue=-32768)
+    expected = np.where(np.arange(len(AXIS)) == 5, np.nan, CUBE[1, 20])
+    np.testing.assert_allclose(open_map(tmp_path / "a.h5").spectrum(1, 20), expected, atol=1e-4)
