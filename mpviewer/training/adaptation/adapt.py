@@ -16,7 +16,7 @@ from mpviewer.model.execution import single_threaded
 from mpviewer.model.network import SpectralTransformer
 from mpviewer.simulation.simulator import PRIOR, Batch
 from mpviewer.training.adaptation import guard
-from mpviewer.training.adaptation.alignment import ALIGNMENTS, AlignmentLoss
+from mpviewer.training.adaptation.alignment import ALIGNMENTS, AlignmentLoss, Anchored
 from mpviewer.training.adaptation.self_training import TARGET_ROWS, self_training_loss
 from mpviewer.training.adaptation.target import Target, target_of_maps
 from mpviewer.training.loop import ExtraLoss, Progress, batches, fit
@@ -26,7 +26,7 @@ DEFAULT_METHOD = "consensus"
 STEPS = 300
 RATE = 5e-4
 SOURCE_ROWS = 256  # simulated spectra in a step
-ALIGNMENT_WEIGHT = 0.02  # of the papers' losses; with more, DSAN and DANN lose the filter's class
+ALIGNMENT_WEIGHT = 0.02  # of the papers' losses, beside 1 for replay and for the anchor
 FEWEST_ROWS = 8
 CHECKED_ROWS = 8192  # simulated spectra for the guard
 MIN_ALIGNED_SHARE = 0.02  # of the target, for a class to be aligned
@@ -84,7 +84,8 @@ def _loss(method: str, model: Model, network: SpectralTransformer, target: Targe
     class_weight = torch.where(shared, prior / count.clamp(min=1), 0)
     alignment = seeded(lambda: ALIGNMENTS[method](network.shape.features), seed)
     targets = _target_batches(target, class_weight[best], rng)
-    return AlignmentLoss(network, alignment, targets, shared.nonzero()[:, 0], ALIGNMENT_WEIGHT)
+    aligned = AlignmentLoss(network, alignment, targets, shared.nonzero()[:, 0], ALIGNMENT_WEIGHT)
+    return Anchored(aligned, network, model.network, _target_batches(target, 1 / count[best].sqrt(), rng))
 
 
 def adapt_to(

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mpviewer.model.network import SpectralTransformer
-from mpviewer.training.loop import features_of
+from mpviewer.training.loop import autocast_features, features_of
 
 KERNEL_WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)  # times the mean squared distance between features
 
@@ -28,7 +28,8 @@ def local_mmd(source: Tensor, label: Tensor, target: Tensor, probability: Tensor
     classes = probability.shape[1]
     member = functional.one_hot(label, classes).to(source.dtype)
     shared = member.any(0) & functional.one_hot(probability.argmax(1), classes).any(0)
-    member, probability = member[:, shared], probability[:, shared]
+    member = member[:, shared]
+    probability = probability[:, shared]
     weight = torch.cat([member / member.sum(0), -probability / probability.sum(0)])
     rows = torch.cat([source, target])
     squared_norm = rows.square().sum(1)
@@ -109,11 +110,42 @@ class AlignmentLoss(nn.Module):
         self._weight = weight
 
     def forward(self, features: Tensor, label: Tensor, progress: float) -> Tensor:
+        """The scalar loss for a source batch's features (n, d) and labels (n,), and the next target batch."""
         if self._shared is not None:
             rows = torch.isin(label, self._shared)
-            features, label = features[rows], label[rows]
+            features = features[rows]
+            label = label[rows]
         target = self._features(*next(self._targets))
         if len(label) < 2:
             return features.new_zeros(())
         probability = self._head(target).detach().softmax(1)
         return self.alignment(features, label, target, probability, self._weight * ramp(progress))
+
+
+class Anchored(nn.Module):
+    """An alignment loss, plus distillation of the `original` network's answers for batches of the target.
+
+    Alignment knows no labels. Left alone, it shrinks the target's features, and with them the confidence in their
+    names, or carries a whole group of spectra across the border between two classes.
+    """
+
+    def __init__(
+        self,
+        alignment: AlignmentLoss,
+        network: SpectralTransformer,
+        original: SpectralTransformer,
+        targets: Iterator[tuple[Tensor, Tensor]],
+    ) -> None:
+        super().__init__()
+        self.alignment = alignment
+        # Functions, so that no weight is registered twice.
+        self._features = partial(autocast_features, network)
+        self._head = network.head.forward
+        self._original = torch.no_grad()(original.forward)
+        self._targets = targets
+
+    def forward(self, features: Tensor, label: Tensor, progress: float) -> Tensor:
+        """The scalar loss, for the arguments of `AlignmentLoss`."""
+        batch = next(self._targets)
+        drift = functional.cross_entropy(self._head(self._features(*batch)), self._original(*batch).softmax(1))
+        return self.alignment(features, label, progress) + drift

@@ -10,6 +10,7 @@ from mpviewer.analysis.result import Analysis
 from mpviewer.materials import OTHER, UNKNOWN
 from mpviewer.training.adaptation import guard
 from mpviewer.training.adaptation.adapt import Adaptation
+from mpviewer.training.adaptation.consensus import FEWEST_ROWS
 
 SHOWN_ROWS = 800
 
@@ -64,13 +65,14 @@ def feature_clouds(adaptation: Adaptation) -> list[tuple[Cloud, Cloud]]:
 
     The source is simulated spectra of the classes that the target holds. Target rows carry each model's own answer.
     """
-    target, simulated = adaptation.target, adaptation.simulated
+    target = adaptation.target
+    simulated = adaptation.simulated
     models = adaptation.original, adaptation.candidate
     outputs = np.array([*adaptation.original.classes, OTHER])
     rows = np.random.default_rng(0).permutation(len(target))[:SHOWN_ROWS]
     before, after = (guard.answers(model, target.spectra[rows], target.measured[rows]) for model in models)
     count = np.bincount(after.best)
-    present = np.flatnonzero(count >= min(guard.FEWEST_ROWS, count.max()))
+    present = np.flatnonzero(count >= min(FEWEST_ROWS, count.max()))
     source = np.flatnonzero(np.isin(simulated.label.numpy(), present))[:SHOWN_ROWS]
     of_source = [model.network.features(simulated.spectra[source], simulated.measured[source]) for model in models]
     of_target = [model.network.features(target.spectra[rows], target.measured[rows]) for model in models]

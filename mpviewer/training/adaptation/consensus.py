@@ -6,9 +6,12 @@ from scipy import ndimage, sparse
 from torch import Tensor
 from torch.nn import functional
 
-from mpviewer.training.adaptation.guard import CONFIDENT, FEWEST_ROWS
+from mpviewer.materials import BLANK
+from mpviewer.model.classifier import Model
 from mpviewer.training.adaptation.target import NO_PARTICLE, Target
 
+CONFIDENT = 0.9  # the probability above which an answer is taken to be right
+FEWEST_ROWS = 3  # fewer than this are no pattern
 NEIGHBOURS = 10
 ROUNDS = 20
 UNRELATED, ALIKE = 0.5, 0.9  # correlations, once noise is allowed for, at which a neighbour weighs nothing and in full
@@ -66,3 +69,9 @@ def consensus(target: Target, probability: Tensor, material_outputs: np.ndarray)
     kept = (confidence > 0.5) & (agreed.argmax(1) == initial.argmax(1)) & (agreed.max(1) < confidence)
     agreed[kept] = initial[kept]
     return torch.tensor(agreed, dtype=torch.float32)
+
+
+def consensus_of(model: Model, target: Target) -> Tensor:
+    """The `consensus` (n, outputs) of the model's calibrated answers for the target."""
+    probability = model.logits(target.spectra, target.measured).softmax(1)
+    return consensus(target, probability, np.flatnonzero(np.array(model.classes) != BLANK))

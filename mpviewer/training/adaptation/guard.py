@@ -12,13 +12,13 @@ from mpviewer.model.classifier import Model
 from mpviewer.model.prediction import declines
 from mpviewer.simulation.simulator import Batch
 from mpviewer.training import calibration
+from mpviewer.training.adaptation.consensus import CONFIDENT, FEWEST_ROWS, consensus_of
 from mpviewer.training.adaptation.target import Target
 
-CONFIDENT = 0.9  # the probability above which an answer is taken to be right
-FEWEST_ROWS = 3  # fewer than this are no pattern
 MOST_LOST = 0.1  # of the rows that were surely one class, or surely none
 MOST_GROWTH = 2.0  # of a class, over the rows for which it was the best match
 MOST_BARE_NAMED = 0.01  # of the filter's rows, newly named a plastic
+MOST_NET_LOSS = 0.005  # of the rows that the consensus names, beyond a single row
 MOST_FORGOTTEN = 0.03  # on simulated spectra: of known ones named, of unknown ones declined, and of calibration
 
 
@@ -70,6 +70,17 @@ def _invented_class(model: Model, bare: np.ndarray, before: Answers, after: Answ
     return "it names unknown materials" if _many(after.named[before.other_probability > CONFIDENT], MOST_LOST) else ""
 
 
+def _net_loss(model: Model, target: Target, before: Answers, after: Answers) -> str:
+    """A loss spread over rows that were not sure. The consensus of the original's answers stands in for labels."""
+    confidence, agreed = (part.numpy() for part in consensus_of(model, target)[:, :-1].max(1))
+    named = ~declines(1 - confidence, model.file.calibration.max_uncertainty)
+    rows = named & ~target.bare & (agreed != model.classes.index(BLANK))
+    had, has = ((each.named & (each.best == agreed))[rows].sum() for each in (before, after))
+    if had - has > max(1, MOST_NET_LOSS * rows.sum()):
+        return f"{had - has} fewer spectra get the name that their neighbours support"
+    return ""
+
+
 def _scores_by_fault(model: Model, simulated: Batch) -> dict[str, float]:
     """Scores from 0 to 1, each under the fault that a fall in it would show."""
     predicted = answers(model, simulated.spectra, simulated.measured)
@@ -92,6 +103,7 @@ def rejection_reason(original: Model, adapted: Model, target: Target, simulated:
         _lost_class(original.classes, before, after)
         or _invented_class(original, target.bare, before, after)
         or next((fault for fault in had if not has[fault] >= had[fault] - MOST_FORGOTTEN), "")
+        or _net_loss(original, target, before, after)
     )
 
 

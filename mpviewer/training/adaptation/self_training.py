@@ -1,15 +1,13 @@
 """The default adaptation: self-training on the target's consensus, and alignment with the source within each class."""
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mpviewer.materials import BLANK
 from mpviewer.model.classifier import Model
 from mpviewer.model.network import SpectralTransformer
 from mpviewer.training.adaptation.alignment import local_mmd, ramp
-from mpviewer.training.adaptation.consensus import consensus
+from mpviewer.training.adaptation.consensus import consensus_of
 from mpviewer.training.adaptation.target import Target
 from mpviewer.training.loop import ExtraLoss, autocast_features
 
@@ -27,7 +25,7 @@ def self_training_loss(model: Model, network: SpectralTransformer, target: Targe
     are drawn more often: the rest it knows already.
     """
     logits = model.logits(target.spectra, target.measured)
-    agreed = consensus(target, logits.softmax(1), np.flatnonzero(np.array(model.classes) != BLANK))
+    agreed = consensus_of(model, target)
     temperature = model.file.calibration.temperature
     pseudo_labels = (temperature * agreed.clamp(min=1e-9).log()).softmax(1)
     weight = MIN_DRAW_WEIGHT + (pseudo_labels - (temperature * logits).softmax(1)).abs().sum(1) / 2

@@ -114,6 +114,25 @@ def test_the_guard_sees_a_class_made_from_doubtful_spectra(model, simulated):
     assert guard.rejection_reason(model, spoiled(model, bias={"PSU": 6}), target, simulated) == "it invents PSU"
 
 
+def test_the_guard_sees_a_loss_among_spectra_that_were_named_but_not_sure(model, simulated):
+    said = guard.answers(model, simulated.spectra, simulated.measured)
+    rows = (said.best == model.classes.index("PP")) & (said.confidence > 0.65) & (said.confidence < 0.85)
+    count = rows.sum()
+    target = Target(
+        simulated.spectra[rows], simulated.measured[rows], np.full(count, NO_PARTICLE), np.zeros(count, bool)
+    )
+    reason = guard.rejection_reason(model, spoiled(model, bias={"PP": -1}), target, simulated)
+    assert reason.endswith("fewer spectra get the name that their neighbours support")
+
+
+@pytest.mark.parametrize("method", ["dsan", "dann"])
+def test_aligning_with_thin_particles_on_paper_loses_none_of_them(model, data, method):
+    standards = read_set(data / "evaluate/curtin_standards.npz")
+    result = adapt.adapt_to(model, target_of_spectra(model, standards.wavenumber, standards.absorbance), method)
+    assert result.accepted
+    assert (result.model.predict(standards.wavenumber, standards.absorbance).best_match == standards.material).all()
+
+
 @pytest.mark.parametrize("method", [adapt.DEFAULT_METHOD, *ALIGNMENTS])
 def test_each_method_gives_a_new_model_and_leaves_the_original(model, small_map, method, monkeypatch, tmp_path):
     monkeypatch.setattr(adapt, "STEPS", 20)
