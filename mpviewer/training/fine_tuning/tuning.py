@@ -13,7 +13,7 @@ from torch.nn import functional
 from mpviewer.errors import InputError
 from mpviewer.formats.survey import some_of
 from mpviewer.library.labelled import Library, joined
-from mpviewer.materials import BLANK, OTHER, PAPER, UNKNOWN, with_user_materials
+from mpviewer.materials import BLANK, MATERIALS, OTHER, PAPER, UNKNOWN, with_user_materials
 from mpviewer.model.classifier import Model
 from mpviewer.model.execution import has_fast_bfloat16, single_threaded
 from mpviewer.model.file import ModelFile
@@ -39,6 +39,9 @@ EXTENDING_STEPS = 1000
 EXTENDING_RATE = 1e-2
 AFRESH_STEPS = 3000
 AFRESH_RATE = 3e-3
+AFRESH_SHARES = {PAPER: 0.1, BLANK: 0.1, OTHER: 0.4}  # of each batch
+AFRESH_LIBRARY_SHARE = 1 - sum(AFRESH_SHARES.values())
+AFRESH_INVENTED_SHARE = 0.3  # of `other`: what such a model will mostly meet are the base's materials
 USER_SHARE = 0.06  # of each batch, for each class of the library
 MAX_USER_SHARE = 0.4  # for all of them
 ON_FILTER_SHARE = 0.2  # for the earlier classes, some of which are simulated on a new filter
@@ -173,7 +176,11 @@ def _extend(base: Model, file: ModelFile, library: Library, seed: int, progress:
 
 
 def _train_afresh(base: Model, file: ModelFile, library: Library, seed: int, progress: Progress) -> ModelFile:
-    simulator = Simulator([*file.classes, OTHER], file.templates, library, base.settings, seed)
+    """The shipped weights of the classes would leave a small library a tenth of each batch, so it has its own."""
+    labels = [name for name in np.unique(library.material).tolist() if name != OTHER]
+    prior = {name: AFRESH_LIBRARY_SHARE / len(labels) for name in labels} | AFRESH_SHARES
+    outputs = [*file.classes, OTHER]
+    simulator = Simulator(outputs, file.templates, library, base.settings, seed, AFRESH_INVENTED_SHARE, prior=prior)
     network = seeded(lambda: SpectralTransformer(replace(base.network.shape, outputs=len(file.classes) + 1)), seed)
     muon = has_fast_bfloat16(torch.device("cpu"))
     fit(
@@ -188,6 +195,11 @@ def _train_afresh(base: Model, file: ModelFile, library: Library, seed: int, pro
     return with_weights(file, network, calibration=calibrate(network, simulator.batch(CHECKED_ROWS)))
 
 
+def _in_words(name: str) -> str:
+    """A class's name within a sentence."""
+    return MATERIALS[name].title.lower() if name in MATERIALS and "_" in name else name
+
+
 def _forgetting_report(base: Model, model: Model) -> list[str]:
     """What the other classes lost, on spectra simulated from the base's templates."""
     simulated = simulator_of(base, seed=2**31).batch(CHECKED_ROWS, base.classes)
@@ -195,9 +207,11 @@ def _forgetting_report(base: Model, model: Model) -> list[str]:
     before, after = (guard.answers(each, simulated.spectra, simulated.measured).best == label for each in (base, model))
     lines = [f"Simulated spectra of the earlier classes: {before.mean():.1%} right before, {after.mean():.1%} now."]
     for number, name in enumerate(base.classes):
-        was, now = before[label == number].mean(), after[label == number].mean()
+        was = before[label == number].mean()
+        now = after[label == number].mean()
         if was - now > guard.MOST_LOST:
-            lines.append(f"{name} falls from {was:.0%} to {now:.0%}. Is one of your materials a kind of {name}?")
+            shown = _in_words(name)
+            lines.append(f"{shown} falls from {was:.0%} to {now:.0%}. Is one of your materials a kind of {shown}?")
     return lines
 
 
@@ -208,8 +222,12 @@ def _recognition_report(base: Model, model: Model, library: Library) -> list[str
         rows = library.material == name
         kind = "none of the classes" if name == OTHER else kind_of(model.materials[name])
         right = (after[rows] == (UNKNOWN if name == OTHER else name)).sum()
-        usual = mode(before[rows].tolist())
-        lines.append(f"{name} ({kind}): {right} of its {rows.sum()} spectra are recognised; before, most were {usual}.")
+        usual = _in_words(mode(before[rows].tolist()))
+        if rows.sum() == 1:
+            outcome = f"its spectrum is {'' if right else 'not '}recognised; before, it was {usual}"
+        else:
+            outcome = f"{right} of its {rows.sum()} spectra are recognised; before, most were {usual}"
+        lines.append(f"{_in_words(name)} ({kind}): {outcome}.")
     return [*lines, "Those spectra were learned from, so this is no test: evaluate the model on others."]
 
 

@@ -8,8 +8,9 @@ from helpers import invented
 import mpviewer
 from mpviewer import InputError
 from mpviewer.analysis.review import edits
-from mpviewer.library.labelled import library_of
+from mpviewer.library.labelled import library_of, read_set
 from mpviewer.library.reading import read_library
+from mpviewer.materials import PLASTICS
 from mpviewer.model.file import write_model_file
 from mpviewer.reports.reviewed_library import write_library
 from mpviewer.simulation import scenes
@@ -30,7 +31,7 @@ def library(**spectra):
 def short_training():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tuning, "EXTENDING_STEPS", 150)
-        patch.setattr(tuning, "AFRESH_STEPS", 300)
+        patch.setattr(tuning, "AFRESH_STEPS", 150)
         patch.setattr(tuning, "CHECKED_ROWS", 2048)
         patch.setattr(tuning, "Simulator", partial(Simulator, bank=SMALL_BANK))
         yield
@@ -69,9 +70,19 @@ def test_a_second_fine_tuning_keeps_the_first(tuned):
     assert not again.materials["grit"].plastic
 
 
-def test_a_model_trained_afresh_knows_its_library_alone(model, cube):
+@pytest.fixture(scope="module")
+def fresh(model):
     labelled = library(a=invented(1, 6), b=invented(2, 6))
-    fresh = tuning.fine_tune(model, labelled, "fresh", {"A": Kind.PLASTIC, "b": Kind.NOT_PLASTIC}, afresh=True).model
+    return tuning.fine_tune(model, labelled, "fresh", {"A": Kind.PLASTIC, "b": Kind.NOT_PLASTIC}, afresh=True).model
+
+
+def test_a_model_trained_afresh_declines_the_plastics_that_it_was_not_taught(fresh, data):
+    flopp = read_set(data / "evaluate/flopp.npz")
+    plastics = flopp.absorbance[np.isin(flopp.material, PLASTICS)]
+    assert np.mean(fresh.predict(flopp.wavenumber, plastics).material == "unknown") >= 0.97
+
+
+def test_a_model_trained_afresh_knows_its_library_alone(fresh, cube):
     assert fresh.classes == ("a", "b", "cellulose", "blank")
     assert (fresh.materials["a"].plastic, fresh.materials["b"].plastic) == (True, False)
     spectra = np.concatenate([invented(1, 1, seed=1), invented(2, 1, seed=1), cube[7, 10:11]])
