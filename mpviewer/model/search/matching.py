@@ -7,7 +7,7 @@ from mpviewer.model import optics
 from mpviewer.model.preprocessing import Preprocessing
 from mpviewer.model.search.engine import Form, References
 from mpviewer.model.search.similarity import TEMPLATES
-from mpviewer.model.templates import Templates
+from mpviewer.model.templates import WEAK, Templates
 
 # Peak optical depths. The two paths saturate much alike, so they take turns.
 TRANSMITTED_DEPTHS = (1.0, 15.0)
@@ -30,11 +30,19 @@ def microscope_forms(k: np.ndarray) -> list[Form]:
     return [(name, optics.absorbance(values)) for name, values in light]
 
 
+def _specimens(templates: Templates, material: str) -> np.ndarray:
+    """k(ν) of its prototypes, and of one with the weak bands that only paper or a thick piece shows."""
+    k = templates.prototypes[material]
+    if WEAK + material not in templates.residues:
+        return k
+    return np.vstack([k, np.maximum(np.median(k, 0), np.median(templates.residues[WEAK + material], 0))])
+
+
 class Matcher(References):
     """The references that serve where a lab has added no library."""
 
     def __init__(self, templates: Templates, settings: Preprocessing) -> None:
-        prototypes = {name: k for name, k in templates.prototypes.items() if name != OTHER}
+        prototypes = {name: _specimens(templates, name) for name in templates.prototypes if name != OTHER}
         k = np.concatenate(list(prototypes.values()))
 
         def render(rows: np.ndarray) -> list[Form]:
