@@ -49,11 +49,12 @@ def by_set(models: dict[str, Model]) -> None:
     def column(model: Model) -> dict[str, str]:
         scores = {name: scored(model, library) for name, library in SETS.items()}
         said = {name: each.predicted for name, each in scores.items()}
-        cells = {
-            name: f"{per_cent(np.mean(said[name] == each.truth))} ({per_cent(each.best_match_accuracy or 0)})"
-            for name, each in ((name, scores[name]) for name in NAMED_SETS)
-        }
-        cells["brandt_microftir, mean recall by best match"] = per_cent(scores["brandt_microftir"].mean_recall)
+        cells = {}
+        for name in NAMED_SETS:
+            right = np.mean(said[name] == SETS[name].material)
+            cells[name] = f"{per_cent(right)} ({per_cent(scores[name].best_match_accuracy or 0)})"
+        for name in ("brandt_microftir", "kedzierski_tara"):
+            cells[f"{name}, mean recall by best match"] = per_cent(scores[name].mean_recall)
         for name in ("ecostress_leaves", "usgs_organics", "unknown_polymers"):
             cells[f"{name} named a plastic, of {len(SETS[name])}"] = str(np.isin(said[name], PLASTICS).sum())
         cells["of those unknown polymers, named `paint`"] = str((said["unknown_polymers"] == PAINT).sum())

@@ -66,16 +66,20 @@ def by_command(case: Case, out: Path) -> str:
     words = ["train", case.library, "--unit", "absorbance"] if case.library else ["adapt", case.map]
     if case.library:
         words += [word for name in case.materials for word in ("--plastic", f"own {name}")]
-    command = [sys.executable, "-m", "mpviewer", *words, *["--afresh"] * case.afresh, "--out", out, "--force"]
-    start, done = time.perf_counter(), subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, "-m", "mpviewer", *words, "--out", out, "--force"]
+    if case.afresh:
+        command.append("--afresh")
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True)
     took = f"{time.perf_counter() - start:.1f}"
     if done.returncode and "not written" not in done.stderr:
         sys.exit(done.stderr)
-    return took + " (rejected by the guard)" * bool(done.returncode)
+    return f"{took} (rejected by the guard)" if done.returncode else took
 
 
 def in_window(chosen: list[Case], cells: list[tuple[str, str]], driver: Driver) -> Steps:
-    window, workspace = driver.window, driver.window.workspace
+    window = driver.window
+    workspace = driver.window.workspace
 
     def shown(kind: type[QDialog] = QDialog) -> QDialog:
         return next(each for each in window.findChildren(kind) if each.isVisible())
@@ -104,7 +108,8 @@ def in_window(chosen: list[Case], cells: list[tuple[str, str]], driver: Driver) 
 
 
 def main(folder: Path, word: str) -> None:
-    chosen, cells = list(cases(folder, word)), list[tuple[str, str]]()
+    chosen = list(cases(folder, word))
+    cells = list[tuple[str, str]]()
     commands = [by_command(case, folder / "own.safetensors") for case in chosen]
     drive(partial(in_window, chosen, cells))
     rows = ([case.name, command, *rest] for case, command, rest in zip(chosen, commands, cells, strict=True))

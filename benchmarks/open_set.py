@@ -38,12 +38,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     model = load_model(parser.parse_args().model, "cpu")
-    names, left_out = np.array(model.classes), model.file.recipe["without"]
+    names = np.array(model.classes)
+    left_out = model.file.recipe["without"]
     simulator, held_rows, held_simulator = prepare(DATA, [*model.classes, OTHER], model.settings, 1)
     held = held_out_batch(held_simulator, held_rows)
     training = simulator.batch(40000, model.classes)
-    (logits, features), label = outputs(model, *training[:2]), training.label.numpy()
-    held_out, held_label = outputs(model, *held[:2]), held.label.numpy()
+    logits, features = outputs(model, *training[:2])
+    label = training.label.numpy()
+    held_out = outputs(model, *held[:2])
+    held_label = held.label.numpy()
     is_unknown = held_label == len(names)
 
     distance = open_set.FeatureDistance(features, label)
@@ -67,7 +70,8 @@ def main() -> None:
     of_unseen = [of_library(model, part) for part in unseen]
 
     def row(name: str, uncertainty: Uncertainty) -> list[str]:
-        on_held, right = uncertainty(*held_out), held_out[0][:, :-1].argmax(1) == held_label
+        on_held = uncertainty(*held_out)
+        right = held_out[0][:, :-1].argmax(1) == held_label
         limit = calibration.meeting_point(on_held, right, ~is_unknown, np.quantile(on_held, np.linspace(0, 1, 400)))
         predicted = {
             key: np.where(declines(uncertainty(*pair), limit), "", names[pair[0][:, :-1].argmax(1)])

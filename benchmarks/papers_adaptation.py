@@ -25,7 +25,9 @@ ADAPTATIONS = {
     "coral": ("Deep CORAL", 5, "99, 99", "94, 93.5"),
 }
 RATES = {"From random weights": 1e-3, "Pretrained": 1e-4}
-CLASSES, BATCH, SEEDS = ("PE", "PP"), 32, 10
+CLASSES = ("PE", "PP")
+BATCH = 32
+SEEDS = 10
 SOURCE, MARINE, STANDARDS = (
     read_set(DATA / f"{name}.npz")
     for name in ("train/curtin_marine", "evaluate/curtin_marine_test", "evaluate/curtin_standards")

@@ -27,7 +27,8 @@ PUBLISHED = {  # accuracy and F1 under min-max, max-abs, sum of squares and z-sc
 FOLDS = 10
 FAILED_BELOW = 40  # per cent; the number of such folds is given in brackets
 PATH = DATA / "train/villegas_c4.npz"
-ROWS, MEASURED = read_table(PATH.with_suffix(".csv")), read_set(PATH)
+ROWS = read_table(PATH.with_suffix(".csv"))
+MEASURED = read_set(PATH)
 MISLABELLED = np.array([row["suspect"] == "looks like PP" for row in ROWS])
 LIBRARY = replace(
     MEASURED,
@@ -40,7 +41,8 @@ LIBRARY = replace(
 def validated(method: str, name: str, by_band: bool, grouped: bool, cleaned: bool) -> tuple[Score, np.ndarray]:
     """The answers, and each row's fold."""
     fold = assign_folds(LIBRARY.material, specimens(LIBRARY) if grouped else np.arange(len(LIBRARY)), FOLDS, seed=0)
-    kept, whole = ~(MISLABELLED & cleaned), Coverage(LIBRARY.wavenumber, np.ones(len(LIBRARY.wavenumber), bool))
+    kept = ~(MISLABELLED & cleaned)
+    whole = Coverage(LIBRARY.wavenumber, np.ones(len(LIBRARY.wavenumber), bool))
     run = FitSettings(read_model_file(shipped_model_path()))
     return cross_validate(Choice(method, name, by_band), LIBRARY[kept], fold[kept], whole, run), fold[kept]
 

@@ -27,7 +27,10 @@ SETS = (
     *("train/fastex_fibres", "train/hodgkins_plant_paper", "train/usgs_minerals", "train/pnnl_solids"),
     *("evaluate/flopp", "evaluate/kedzierski_tara", "evaluate/unknown_polymers", "evaluate/usgs_organics"),
 )
-FOLDS, FEWEST_SPECIMENS, ROWS_OF_A_SPECIMEN, ROWS_OF_A_CLASS = 5, 10, 10, 500
+FOLDS = 5
+FEWEST_SPECIMENS = 10
+ROWS_OF_A_SPECIMEN = 10
+ROWS_OF_A_CLASS = 500
 SIX = ("PA", "PE", "PET", "PP", "PS", "PVC")
 RANGES = ((620, 3800), (680, 3100), (900, 3600), (1250, 3600), (769, 1801), (975, 1800))
 LONG = (720, 3700)  # a spectrum that reaches both can be cropped
@@ -61,14 +64,16 @@ def perturbed(spectra: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The paper's Type II: noise, gain, and a tilt of up to half the spectrum's height over its length."""
     deviation = np.nanstd(spectra, 1, keepdims=True)
     height = (np.nanmax(spectra, 1) - np.nanmin(spectra, 1))[:, None]
-    gain, tilt = rng.uniform(0.9, 1.1, height.shape), rng.uniform(-0.5, 0.5, height.shape)
+    gain = rng.uniform(0.9, 1.1, height.shape)
+    tilt = rng.uniform(-0.5, 0.5, height.shape)
     noise = 0.1 * deviation * rng.normal(size=spectra.shape)
     return gain * (spectra + noise) + tilt * height * np.linspace(0, 1, spectra.shape[1])
 
 
 def trained(library: Library, classes: tuple[str, ...], ranges: bool, seed: int) -> tuple[Fitted, np.ndarray]:
     """The network, and its activations for its training rows, which lie class after class."""
-    rng, parts = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    parts = []
     for name in classes:
         own = library[(library.material == name) & ~library.suspect]
         crops = [cropped(long_ones(own), span).absorbance for span in RANGES[1:] if ranges]
@@ -112,7 +117,8 @@ def balanced(score: Score) -> Score:
 def contenders(fold: int, learned: np.ndarray, validation: np.ndarray, test: np.ndarray) -> dict[str, Score]:
     """On the test fold, each with the threshold at which known and unknown accuracy meet on the validation fold."""
     label = np.arange(len(KNOWN)).repeat(ROWS_OF_A_CLASS)
-    truth, checked = POOL.material[fold == FOLD], POOL.material[(fold + 1) % FOLDS == FOLD]
+    truth = POOL.material[fold == FOLD]
+    checked = POOL.material[(fold + 1) % FOLDS == FOLD]
     grid = {
         (measure, tail): OpenMax.fit(learned, label, measure, [tail] * len(KNOWN))
         for measure in DISTANCES
@@ -129,7 +135,8 @@ def contenders(fold: int, learned: np.ndarray, validation: np.ndarray, test: np.
 
 
 def figure_2(folds: list[dict[str, Score]], plot: Path | None) -> None:
-    figure, rows = Figure((6.4, 4), 130, layout="constrained"), []
+    figure = Figure((6.4, 4), 130, layout="constrained")
+    rows = []
     axes = figure.add_subplot(xlabel="Threshold on the highest probability", ylabel="Accuracy (%)", xlim=(0, 1))
     for name, colour in zip(folds[0], ("#0072b2", "#e69f00", "#009e73"), strict=True):
         scores = [each[name] for each in folds]

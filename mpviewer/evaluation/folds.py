@@ -78,7 +78,8 @@ def cross_validate(choice: Choice, library: Library, fold: np.ndarray, coverage:
         rows = fold == number
         fold_run = replace(run, seed=run.seed + number, progress=progress)
         answers = held_out(choice, library[~rows], library[rows], coverage, fold_run)
-        best_match[rows], uncertainty[rows] = answers.best_match, answers.uncertainty
+        best_match[rows] = answers.best_match
+        uncertainty[rows] = answers.uncertainty
         progress(1)
     classes = tuple(np.unique(library.material[learnable(library)]).tolist())
     return Score(classes, library.material, best_match, uncertainty)[fold != NEVER_SCORED]

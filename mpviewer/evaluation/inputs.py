@@ -68,7 +68,8 @@ class Normalised:
 
     def __init__(self, name: str, centre: np.ndarray, step: float, by_band_of: Library | None = None) -> None:
         self._statistics = NORMALISATIONS[name]
-        self._centre, self._step = centre, step
+        self._centre = centre
+        self._step = step
         self._of_bands = by_band_of and self._statistics(self._rows(by_band_of.wavenumber, by_band_of.absorbance), 0)
 
     def _rows(self, wavenumber: np.ndarray, spectra: np.ndarray) -> Rows:

@@ -104,7 +104,8 @@ def classify_map(
         if isinstance(source, Library):
             source = source[learnable(source)]
             prepare = choice.preparation(source, Coverage.of([sample, source]), model.settings)
-            rows, material = prepare(source.wavenumber, source.absorbance), source.material
+            rows = prepare(source.wavenumber, source.absorbance)
+            material = source.material
         else:
             prepare = WithoutBaseline(model.settings, Coverage.of([sample]))
             rows, material = _simulated_rows(source, prepare.held, model, fitting)

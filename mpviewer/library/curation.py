@@ -13,7 +13,8 @@ PAINT_BINDER = "primpke_polyvinylacetate"  # labelled `other`, but it is the bin
 def curated(library: Library) -> Library:
     """The library without those rows."""
     settings = Preprocessing()
-    shapes, centre = normalised(library.wavenumber, library.absorbance, settings)[0].numpy(), settings.grid[0]
+    shapes = normalised(library.wavenumber, library.absorbance, settings)[0].numpy()
+    centre, _ = settings.grid
 
     def resembles(material: str, span: tuple[float, float]) -> np.ndarray:
         """Each row's best correlation, within the span, with the reference set's spectra of the material."""
@@ -26,5 +27,6 @@ def curated(library: Library) -> Library:
     contradicted = (library.material == "PS") & (nitrile | (resembles("PS", (1420, 1520)) < 0.5))
     contradicted |= (library.material == "PVC") & (nitrile | (resembles("PVC", (1250, 1360)) < 0.7))
     contradicted |= (library.material == "ABS") & (resembles("PS", (1420, 1520)) < 0.5)  # a coating was measured
+    contradicted |= (library.material == "cellulose") & (resembles("PET", (1200, 1800)) > 0.7)  # a blend with polyester
     contradicted |= library.specimen == PAINT_BINDER
     return library[~contradicted]

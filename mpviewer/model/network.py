@@ -9,6 +9,8 @@ from torch.nn import functional
 
 @dataclass(frozen=True)
 class NetworkShape:
+    """The sizes of the network, which the model file stores."""
+
     outputs: int
     tokens: int = 8
     token_bands: int = 48
@@ -42,6 +44,7 @@ class EncoderLayer(nn.Module):
         self.contract = TokenLinear(shape.tokens, shape.hidden, shape.width)
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """(tokens, n, width) to the same shape."""
         width = tokens.shape[-1]
         query, key, value = (x.transpose(0, 1) for x in (self.query(tokens), tokens, self.value(tokens)))
         # The spectra go last for the softmax, because a CPU cannot vectorise it along only eight keys.
@@ -51,6 +54,8 @@ class EncoderLayer(nn.Module):
 
 
 class SpectralTransformer(nn.Module):
+    """An encoder with a token for each span of the spectrum, and a linear head."""
+
     def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
         self.shape = shape
@@ -70,4 +75,5 @@ class SpectralTransformer(nn.Module):
         return self.pool(self.norm(self.layers(tokens).transpose(0, 1).flatten(1))).relu_()
 
     def forward(self, spectra: Tensor, measured: Tensor) -> Tensor:
+        """Logits (n, outputs), before any temperature, for the input of `features`."""
         return self.head(self.features(spectra, measured))

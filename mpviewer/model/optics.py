@@ -24,6 +24,20 @@ def front_surface(n: np.ndarray, k: np.ndarray) -> np.ndarray:
     return 1 - 4 * n / ((n + 1) ** 2 + k * k)
 
 
+def small_particle_scattering(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+    """How strongly matter finer than the wavelength scatters: its squared polarisability, by Lorentz-Lorenz."""
+    permittivity = (n + np.complex64(1j) * k) ** 2
+    return np.abs((permittivity - 1) / (permittivity + 2)) ** 2
+
+
+def coated_surface(coat: np.ndarray, beneath: np.ndarray, thickness_um: Parameter) -> np.ndarray:
+    """Reflectance at normal incidence of a thin coat, by Airy's formula. Each medium is its complex index n + ik."""
+    outer = (1 - coat) / (1 + coat)
+    round_trip = np.exp(coat * (np.complex64(4j * np.pi * CM_PER_UM) * AXIS * thickness_um))
+    inner = (coat - beneath) / (coat + beneath) * round_trip
+    return np.abs((outer + inner) / (1 + outer * inner)) ** 2
+
+
 def attenuated_total_reflection(n: np.ndarray, k: np.ndarray, crystal: Parameter = DIAMOND) -> np.ndarray:
     """Unpolarised reflectance at 45° in perfect contact, where Rp = Rs² (Abelès)."""
     along = crystal * crystal / 2

@@ -18,6 +18,7 @@ class Templates:
     residues: dict[str, np.ndarray]
 
     def to_tensors(self) -> dict[str, np.ndarray]:
+        """Every table as float16 rows, under "part/name", as the model file stores them."""
         return {
             f"{part}/{name}": rows.astype(np.float16)
             for part, table in vars(self).items()
@@ -26,6 +27,7 @@ class Templates:
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, np.ndarray]) -> "Templates":
+        """The templates that `to_tensors` stored."""
         parts: dict[str, dict[str, np.ndarray]] = {}
         for key in sorted(tensors):
             part, name = key.split("/", 1)

@@ -14,15 +14,19 @@ class Draws:
         self.count = count
 
     def uniform(self, low: float, high: float) -> np.ndarray:
+        """Values spread evenly from `low` to `high`."""
         return self.rng.uniform(low, high, (self.count, 1)).astype(np.float32)
 
     def log_uniform(self, low: float, high: float) -> np.ndarray:
+        """Values whose logarithms are spread evenly; both ends are positive."""
         return np.exp(self.uniform(np.log(low), np.log(high)))
 
     def normal(self, deviation: float = 1) -> np.ndarray:
+        """Gaussian values about 0."""
         return deviation * self.rng.standard_normal((self.count, 1), np.float32)
 
     def chance(self, probability: np.ndarray | float) -> np.ndarray:
+        """Flags, each true with that probability."""
         return self.uniform(0, 1) < probability
 
     def sometimes(self, probability: np.ndarray | float, low: float, high: float) -> np.ndarray:

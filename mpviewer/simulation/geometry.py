@@ -11,6 +11,7 @@ from mpviewer.simulation.draws import Draws
 THICKEST = 400.0  # peak optical depth of a clean particle; `thick` goes on from there
 THICK_PIECES_UM = (100.0, 2000.0)
 SMALL_PARTICLES_UM = (3.0, 60.0)
+LEAF_SKINS_UM = (0.08, 3.0)
 
 
 def attenuated(k: np.ndarray, n: np.ndarray, draw: Draws) -> np.ndarray:
@@ -34,10 +35,15 @@ def reflected(k: np.ndarray, n: np.ndarray, body: np.ndarray, draw: Draws) -> np
     return from_surface + (1 - surface) ** 2 * body + draw.log_uniform(1e-4, 0.02)
 
 
-def paper(k: np.ndarray, n: np.ndarray, draw: Draws) -> np.ndarray:
-    """Reflectance of filter paper, from the optical constants of cellulose."""
-    body = optics.diffusely_reflected(optics.optical_depth(k, draw.log_uniform(4, 150)) + draw.log_uniform(0.01, 0.2))
-    return reflected(k, n, body * draw.log_uniform(0.05, 0.4), draw)
+def paper(k: np.ndarray, draw: Draws) -> np.ndarray:
+    """Reflectance of paper, from k(ν) of cellulose."""
+    k = k * draw.uniform(1, 2.4)  # crystalline fibres absorb more strongly than the templates' usual peak
+    scattering = (optics.AXIS / 1100) ** draw.uniform(-0.5, 1)
+    depth = optics.optical_depth(k, draw.log_uniform(8, 350)) / scattering
+    body = optics.diffusely_reflected(depth + draw.log_uniform(0.01, 0.2))
+    n = optics.refractive_index(k)
+    fibrils = draw.sometimes(0.6, 0.05, 0.6) * optics.small_particle_scattering(n, k)
+    return reflected(k, n, body * draw.log_uniform(0.07, 0.6) + fibrils, draw)
 
 
 def through(k: np.ndarray, n: np.ndarray, dirt: np.ndarray, draw: Draws) -> np.ndarray:
@@ -76,7 +82,7 @@ def rough(k: np.ndarray, n: np.ndarray, dirt: np.ndarray, draw: Draws) -> np.nda
 
 def on_paper(k: np.ndarray, n: np.ndarray, dirt: np.ndarray, beneath: np.ndarray, draw: Draws) -> np.ndarray:
     """Reflectance of a particle with paper beneath it, which shows through unless the particle scatters."""
-    depth = _depth(k, draw, 2.5, dirt)
+    depth = _depth(k, draw, 3.5, dirt)
     clear = draw.uniform(0.05, 1)
     body = clear * beneath * optics.transmitted(depth, draw.log_uniform(1, 6))
     body += (1 - clear) * draw.uniform(0.02, 0.15) * optics.diffusely_reflected(depth / 2)
@@ -99,15 +105,24 @@ def thick(k: np.ndarray, n: np.ndarray, draw: Draws, thickness_um: np.ndarray | 
     return optics.absorbance(surface + returned * body + unmodulated + 1e-4)
 
 
-def layered(skin: np.ndarray, film: np.ndarray, tissue: np.ndarray, draw: Draws) -> np.ndarray:
-    """Reflectance of a skin on a clear film on a scattering tissue, as in a leaf. Each is given as k(ν).
+def layered(skin: np.ndarray, film: np.ndarray, crystals: np.ndarray, tissue: np.ndarray, draw: Draws) -> np.ndarray:
+    """Reflectance of a skin on a clear film on crystals and a scattering tissue, as in a leaf. Each is given as k(ν).
 
-    A skin that is thinner than the wavelength lets the tissue take part in the reflection at the surface.
+    The skin is thinner than the wavelength, so what lies beneath it takes part in the reflection at the surface. Its
+    bands then differ in shape from those of solid PE, and fade towards low wavenumbers.
     """
-    from_tissue = (draw.log_uniform(0.005, 0.5) * (optics.AXIS / 1500) ** -draw.uniform(0, 1)).clip(max=0.9)
-    k = (1 - from_tissue) * skin + from_tissue * tissue
-    n = optics.refractive_index(k, draw.uniform(1.35, 1.55))
+    from_tissue = draw.uniform(0, 1)
+    beneath = (1 - from_tissue) * draw.log_uniform(0.1, 1.3) * film + from_tissue * draw.uniform(0.2, 1) * tissue
+    beneath += draw.chance(0.6) * draw.uniform(0.2, 0.95) * (skin - beneath)  # a thick cuticle is waxy throughout
+    coat, cuticle = (
+        optics.refractive_index(k, draw.uniform(1.38, 1.55)) + np.complex64(1j) * k for k in (skin, beneath)
+    )
+    surface = optics.coated_surface(coat, cuticle, draw.log_uniform(*LEAF_SKINS_UM))
     body = optics.diffusely_reflected(optics.optical_depth(tissue, draw.log_uniform(15, 2000)))
-    body = body * draw.log_uniform(0.001, 0.25) + draw.sometimes(0.7, 0.001, 0.02)  # the film's back reflects too
-    body *= optics.transmitted(optics.optical_depth(film, draw.log_uniform(0.4, 20)))
-    return reflected(k, n, body, draw)
+    body *= draw.sometimes(0.65, 0.0005, 0.2)
+    body += draw.sometimes(0.55, 0.001, 0.03)  # the film's back reflects too
+    body += draw.sometimes(0.3, 0.01, 0.2) * optics.small_particle_scattering(
+        optics.refractive_index(crystals), crystals
+    )
+    body *= optics.transmitted(optics.optical_depth(film, draw.log_uniform(0.3, 20)))
+    return draw.log_uniform(0.15, 1) * surface + body + draw.log_uniform(1e-4, 0.02)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from scipy import ndimage
+from scipy import fft, ndimage
 from torch import Tensor
 
 from mpviewer.model.optics import AXIS, STEP
@@ -24,10 +24,15 @@ RANGES = (
     (0.07, (880, 1000), (1780, 1900)),  # a quantum cascade laser
 )
 FEWEST_BANDS = 120  # of the grid
+LN_10 = np.float32(np.log(10))
+SPIKY_SHARE = 0.6  # of spectra; the rest are means of several, which evens the spikes out
+HUM_LINES = 2  # in a spectrum that has any
 NONLINEAR_SHARE = 0.12  # of detectors
 
 
 class Instrument:
+    """Turns true absorbance into the network's input, as any of many spectrometers would measure it."""
+
     def __init__(
         self,
         vapour: np.ndarray,
@@ -84,17 +89,25 @@ class Instrument:
         seen = self._view(bank)
         return seen / self._strength(seen, np.ones_like(seen)).clip(1e-9)
 
+    def _ringing(self, count: int) -> np.ndarray:
+        """(count, bands) noise of unit deviation from a short interferogram that was zero-filled and not apodised."""
+        interferogram = fft.rfft(self.rng.standard_normal((count, len(AXIS)), np.float32))
+        resolution = Draws(self.rng, count).log_uniform(12, 36)  # cm⁻¹
+        noise = fft.irfft(interferogram * (fft.rfftfreq(len(AXIS), STEP) * resolution < 1))
+        return noise / noise.std(1, keepdims=True)
+
     def _noise_bank(self) -> np.ndarray:
         """Noise is greatest near the detector's cut-off, where the source is weak, and under ice on the detector."""
         draw = Draws(self.rng, self._bank)
-        white = np.concatenate(
-            [wiggles(self.rng, self._bank // 4, len(AXIS), smoothing) for smoothing in (0.1, 0.1, 0.7, 1.5)]
-        )
+        smooth = [wiggles(self.rng, self._bank // 4, len(AXIS), smoothing) for smoothing in (0.1, 0.7, 1.5)]
+        white = np.concatenate([*smooth, self._ringing(self._bank // 4)])
         cut_off = draw.log_uniform(0.3, 8) * np.exp((680 - AXIS) / draw.uniform(30, 150))
         weak_source = draw.log_uniform(0.1, 3) * (AXIS / 3800) ** 4
         ice = draw.sometimes(0.15, 1, 20) * np.exp(-(((AXIS - 3260) / 140) ** 2))
         ice *= np.abs(white)  # so little light is left there that the logarithm makes spikes of the noise
-        return white * (1 + cut_off + weak_source + ice)
+        # Mains hum or vibration is a sine in the interferogram, and so a line in the spectrum.
+        lines = self.rng.random(white.shape, np.float32) < HUM_LINES / len(AXIS)
+        return white * (1 + cut_off + weak_source + ice + lines * draw.sometimes(0.15, 8, 40))
 
     def _air_bank(self, vapour: np.ndarray) -> np.ndarray:
         """Water vapour, and the bands of a diamond crystal or of ice on the detector that a background leaves over."""
@@ -160,6 +173,20 @@ class Instrument:
         rows = np.flatnonzero(amount)
         total[rows] += Draws(self.rng, len(rows)).rows(bank) * amount[rows]
 
+    def _noise_in_light(self, values: np.ndarray, deviation: np.ndarray, draw: Draws) -> np.ndarray:
+        """(n, grid) what noise adds to the absorbance `values`. `deviation` (n, 1) is its size at their mean.
+
+        The detector's noise is in the light. So it grows where the specimen is dark, and where it nearly cancels the
+        light, the logarithm makes a spike of it.
+        """
+        excess = (values - values.mean(1, keepdims=True)).clip(-0.8, 0.8)
+        from_detector = draw.uniform(0, 1.3).clip(max=1)  # the rest comes with the light, and falls with it
+        darkness = np.exp(excess * from_detector * LN_10)
+        noise = draw.rows(self._noise) * darkness * deviation
+        spiky = draw.chance(SPIKY_SHARE)[:, 0]
+        noise[spiky] = -np.log10(np.abs(1 - LN_10 * noise[spiky]).clip(0.01))
+        return noise
+
     def observe(self, absorbance: np.ndarray, ends: np.ndarray) -> tuple[Tensor, Tensor]:
         """The network's input and its mask. `ends` (n, 2) is the range that each row holds; a row of zeros is blank."""
         draw = Draws(self.rng, len(absorbance))
@@ -169,10 +196,9 @@ class Instrument:
         signal = self._strength(values, mask)
         blank = signal == 0
         signal[blank] = 1
-        # Artefacts are drawn relative to the signal. Noise is in the light, so it grows where the specimen is dark.
-        darkness = np.exp((values - values.mean(1, keepdims=True)).clip(-0.5, 0.5) * draw.uniform(0, 2.3))
-        noise = np.where(draw.chance(0.6), draw.log_uniform(0.08, 1.2), draw.log_uniform(0.003, 0.08))
-        added = draw.rows(self._noise) * darkness * noise
+        # Artefacts are drawn relative to the signal.
+        noise = np.where(draw.chance(0.6), draw.log_uniform(0.08, 1.3), draw.log_uniform(0.003, 0.08))
+        added = self._noise_in_light(values, noise * signal, draw) / signal
         boost = np.where(blank, noise * draw.log_uniform(0.2, 40), 1)
         self._add(added, self._air, draw.sometimes(0.4, 0.02, 1.5) * boost)
         self._add(added, self._fringes, draw.sometimes(0.27, 0.02, 1.5) * boost)
@@ -180,7 +206,7 @@ class Instrument:
         self._add(added, self._ripples, draw.sometimes(0.35, 0.08, 0.45) * ~blank)
         # A background that was taken on the filter leaves its bands upside down. Where they point up, they are
         # kept faint, because they are then a material's own.
-        self._add(added, self._backgrounds, -draw.sometimes(np.where(blank, 0.3, 0.15), 0.1, 1.2) * boost)
+        self._add(added, self._backgrounds, -draw.sometimes(np.where(blank, 0.3, 0.22), 0.15, 1.4) * boost)
         self._add(added, self._filters, draw.sometimes(0.08, 0.05, 0.4) * ~blank)
         added += draw.rows(self._baselines) * (draw.log_uniform(0.1, 6) * boost)
         values += added * signal

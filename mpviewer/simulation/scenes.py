@@ -19,6 +19,7 @@ from mpviewer.model.resampling import resampling
 from mpviewer.model.templates import Templates
 from mpviewer.simulation import geometry
 from mpviewer.simulation.draws import Draws
+from mpviewer.simulation.specimens import pure_cellulose
 
 WAVENUMBER = np.linspace(714.0, 3800.0, 801)
 PIXEL_UM = 25.0
@@ -59,7 +60,9 @@ def _silhouette(rng: np.random.Generator, fibre: bool) -> np.ndarray:
 
 def scattered(shape: tuple[int, int], materials: Sequence[str], rng: np.random.Generator) -> Scene:
     """A particle for each of the materials that finds room, a little apart from the others."""
-    owner, coverage, placed = np.zeros(shape, np.int32), np.zeros(shape, np.float32), []
+    owner = np.zeros(shape, np.int32)
+    coverage = np.zeros(shape, np.float32)
+    placed = []
     for material in materials:
         cover = _silhouette(rng, rng.random() < (0.6 if material in ("PET", "PA", "protein") else 0.03))
         footprint = ndimage.maximum_filter(cover > 0, 5)
@@ -89,10 +92,7 @@ def heaped(shape: tuple[int, int], materials: Sequence[str], rng: np.random.Gene
 
 def _constants(templates: Templates, material: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     prototypes = templates.prototypes[material]
-    if material == "cellulose":
-        k = prototypes[[np.abs(prototypes - np.median(prototypes, 0)).sum(1).argmin()]]  # the most typical: cotton
-    else:
-        k = prototypes[rng.integers(len(prototypes), size=1)]
+    k = prototypes[rng.integers(len(prototypes), size=1)]
     return k.repeat(LOOKS, 0), optics.refractive_index(k).repeat(LOOKS, 0)
 
 
@@ -100,12 +100,9 @@ def _reflectances(
     materials: Sequence[str], templates: Templates, on_paper: bool, rng: np.random.Generator
 ) -> np.ndarray:
     """(1 + particles, LOOKS, bands); the first is the bare surface."""
-    draw, dirt = Draws(rng, LOOKS), np.full((LOOKS, 1), 0.3, np.float32)
-    bare = (
-        geometry.paper(*_constants(templates, "cellulose", rng), draw)
-        if on_paper
-        else np.ones((LOOKS, len(optics.AXIS)))
-    )
+    draw = Draws(rng, LOOKS)
+    dirt = np.full((LOOKS, 1), 0.3, np.float32)
+    bare = geometry.paper(pure_cellulose(templates, draw), draw) if on_paper else np.ones((LOOKS, len(optics.AXIS)))
     looks = [bare * (0.05 if on_paper else 1) / bare.mean(1, keepdims=True)]
     for material in materials:
         k, n = _constants(templates, material, rng)

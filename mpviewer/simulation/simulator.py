@@ -16,17 +16,30 @@ from mpviewer.model.templates import WEAK, Templates
 from mpviewer.simulation import geometry
 from mpviewer.simulation.draws import Draws
 from mpviewer.simulation.instrument import Instrument
-from mpviewer.simulation.specimens import SYNTHETIC, Specimens
+from mpviewer.simulation.specimens import INVENTED_SHARE, SYNTHETIC, Specimens
 
 # How often a class is drawn, beside 1 for the rest: those that fill real filters, and the negatives.
-PRIOR = {"PE": 4.5, "PP": 3.5, "PS": 2, "PET": 3, "PVC": 3, "PMMA": 2, "PA": 1.5, "ABS": 1.5, PAINT: 2.5}
-PRIOR |= {"CA": 1.5, PAPER: 4.5, "plant": 4.5, "protein": 1.5, "wax_fat": 2, "mineral": 1.5, BLANK: 5, OTHER: 8}
-GEOMETRIES = {"attenuated": 0.18, "through": 0.24, "scattering": 0.14, "glossy": 0.13, "rough": 0.13, "on_paper": 0.18}
-BARE_PAPER_SHARE = 0.45  # of simulated cellulose
-LEAF_SHARE = 0.55  # of simulated plant matter
-THICK_SHARE = 0.18  # of the materials whose weak bands are known
+PRIOR = {"PE": 4.5, "PP": 4, "PS": 2, "PET": 3, "PVC": 3, "PMMA": 2, "PA": 1.5, "ABS": 1.5, PAINT: 2.5}
+PRIOR |= {
+    "EVA": 2.5,
+    "CA": 1.5,
+    PAPER: 6,
+    "plant": 7,
+    "protein": 1.5,
+    "wax_fat": 2,
+    "mineral": 1.5,
+    BLANK: 5,
+    OTHER: 8,
+}
+GEOMETRIES = {"attenuated": 0.18, "through": 0.23, "scattering": 0.15, "glossy": 0.17, "rough": 0.1, "on_paper": 0.17}
+MOST_DIRT_ON_GLOSS = 0.5  # relative to the specimen's peak: a fouled surface is no mirror
+FOAMS = ("EVA",)  # nor is a foam
+BARE_PAPER_SHARE = 0.5  # of simulated cellulose
+FILTER_PAPER_SHARE = 0.7  # of that paper; the rest may be filled, coated or soiled
+LEAF_SHARE = 0.65  # of simulated plant matter
+THICK_SHARE = 0.21  # of the materials whose weak bands are known
 THICK_SHARE_GUESSED = 0.1  # of the other synthetic ones, so that being thick is no evidence in itself
-MEMBRANES = {"PC": 4, "PA": 2, "PTFE": 1, "CA": 1, PAPER: 1}  # materials of filters, and how often each is met
+MEMBRANES = {"PC": 6, "PA": 2, "PTFE": 1, "CA": 1, PAPER: 1}  # materials of filters, and how often each is met
 IN_BACKGROUNDS = {"PP": 1, "PE": 1, "protein": 1, PAPER: 1}  # a filter's support ring, a particle, or a film
 MEASURED_SHARE = 0.25
 MEASUREMENTS_PER_SPECIMEN = 4
@@ -37,6 +50,8 @@ SMALL_BANK = 512  # enough for a short training
 
 
 class Batch(NamedTuple):
+    """Labelled input for the network."""
+
     spectra: Tensor  # (n, grid), normalised
     measured: Tensor  # (n, grid), 1 where measured
     label: Tensor  # (n,) numbers of outputs, or (n, outputs) probabilities
@@ -67,22 +82,23 @@ class Simulator:
         library: Library | None,
         settings: Preprocessing,
         seed: int,
-        invent: bool = True,
+        invented_share: float = INVENTED_SHARE,
         measured_share: float = MEASURED_SHARE,
         bank: int = BANK,
+        prior: Mapping[str, float] = PRIOR,
     ) -> None:
+        self._prior = prior
         self.outputs = np.array(outputs)
         self.library = library
         self.rng = np.random.default_rng(seed)
         self._measured_share = measured_share
-        self.specimens = Specimens(templates, self.rng, invent, bank)
+        self.specimens = Specimens(templates, self.rng, invented_share, bank)
         self._with_weak_bands = [name for name in outputs if WEAK + name in templates.residues]
         filters = self._films(MEMBRANES, templates.residues.get("filter"))
         backgrounds = self._films(IN_BACKGROUNDS)
         self.instrument = Instrument(templates.residues["vapour"], filters, backgrounds, settings, self.rng, 2 * bank)
-        cellulose = self.specimens.clean(PAPER, 1024)
-        self._paper = geometry.paper(cellulose, optics.refractive_index(cellulose), Draws(self.rng, len(cellulose)))
-        draw = Draws(self.rng, 25 * len(templates.residues["membrane"]))
+        self._paper = geometry.paper(self.specimens.filter_paper(bank), Draws(self.rng, bank))
+        draw = Draws(self.rng, bank // 40 * len(templates.residues["membrane"]))
         membranes = draw.rows(templates.residues["membrane"]) * draw.uniform(0.05, 0.15)
         self._beneath = np.concatenate([self._paper, membranes])
         if library:
@@ -116,13 +132,13 @@ class Simulator:
         spectra[:, particle] = self._particles(materials[particle])
         return spectra.reshape(-1, len(AXIS))
 
-    def _leaves(self, layers: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+    def _leaves(self, layers: tuple[np.ndarray, ...]) -> np.ndarray:
         """Absorbance in reflection of each leaf, some at a rim with the filter beside them."""
         draw = Draws(self.rng, len(layers[0]))
-        reflectance = geometry.layered(*layers, draw)
+        reflectance = geometry.layered(*layers, draw=draw)
         beside = draw.rows(self._beneath)
         beside *= reflectance.mean(1, keepdims=True) / beside.mean(1, keepdims=True)
-        return optics.absorbance(reflectance + draw.sometimes(0.25, 0.1, 2) * beside)
+        return optics.absorbance(reflectance + draw.sometimes(0.3, 0.1, 4) * beside)
 
     def _particles(self, materials: np.ndarray) -> np.ndarray:
         """(MEASUREMENTS_PER_SPECIMEN, specimens, bands) absorbance, each in a geometry of its own."""
@@ -134,6 +150,8 @@ class Simulator:
         specimen = np.tile(np.arange(len(k)), MEASUREMENTS_PER_SPECIMEN)
         draw = Draws(self.rng, len(specimen))
         kinds = np.array(list(GEOMETRIES))[draw.choice(GEOMETRIES.values())]
+        is_matte = (dirt[specimen, 0] > MOST_DIRT_ON_GLOSS) | np.isin(materials[specimen], FOAMS)
+        kinds[is_matte & (kinds == "glossy")] = "rough"
         kinds[(materials[specimen] == PAPER) & draw.chance(BARE_PAPER_SHARE)[:, 0]] = "paper"
         kinds[thick[specimen]] = "thick"
         spectra = np.empty((len(specimen), len(AXIS)), np.float32)
@@ -159,7 +177,8 @@ class Simulator:
             case "rough":
                 return geometry.rough(k, n, dirt, draw)
             case "paper":
-                return optics.absorbance(geometry.paper(k, n, draw))
+                is_filter = draw.chance(FILTER_PAPER_SHARE)
+                return optics.absorbance(np.where(is_filter, draw.rows(self._paper), geometry.paper(k, draw)))
         beneath = draw.rows(self._beneath)
         uncovered = draw.chance(0.5) * draw.uniform(0, 0.4)
         return optics.absorbance((1 - uncovered) * geometry.on_paper(k, n, dirt, beneath, draw) + uncovered * beneath)
@@ -183,7 +202,9 @@ class Simulator:
 
     def batch(self, count: int, only: Sequence[str] | None = None) -> Batch:
         """About `count` spectra in random order, of all classes or `only` some. Measured ones are a share of them."""
-        prior = np.array([PRIOR.get(name, 1) if only is None or name in only else 0 for name in self.outputs], float)
+        prior = np.array([self._prior.get(name, 1) for name in self.outputs], float)
+        if only is not None:
+            prior[~np.isin(self.outputs, only)] = 0
         library = self.library
         at_hand = prior[np.isin(self.outputs, library.material)].sum() / prior.sum() if library else 0
         share = min(self._measured_share, at_hand)

@@ -20,6 +20,9 @@ CARBONYL_BELOW = np.searchsorted(AXIS, (AXIS[CARBONYL_OVERTONE] + 16) / 2)
 # 1 where polymers have their fundamentals. Elsewhere an ATR spectrum shows mostly its crystal, damp and noise.
 FUNDAMENTALS = np.interp(AXIS, [1780, 1830, 2740, 2830, 3090, 3140], [1, 0, 0, 1, 1, 0]).astype(np.float32)
 PRISTINE_SHARE = 0.5  # of the ordinary specimens of a material whose weak bands are known
+PAPER_LIKE_SHARE = 0.5  # of cellulose
+INVENTED_SHARE = 0.75  # of the materials outside the classes
+NEAR_MISS_SHARE = 0.6  # of those
 SYNTHETIC = (*PLASTICS, OTHER)
 
 
@@ -38,18 +41,21 @@ class Soil:
 # These have sharp bands that natural matter lacks, and can be named under several times as much of it.
 DISTINCT = {"PE": 6.0, "PP": 4.0, "PET": 3.5, "PS": 3.0, "PVC": 2.0, "PAN": 2.0, "CA": 2.0, "PA": 1.5, "PMMA": 1.5}
 UNDER_SUGARS = DISTINCT | {PAINT: 0.25}  # more cellulose on a vinyl paint would make it cellulose acetate
+HYDROPHILIC = dict.fromkeys(("CA", "PA", "PVOH", PAPER, "plant", "protein", "chitin"), 0.8)
 BLENDED_IN = ("PE", "PP", "EVA", "PET")
 SOILS = (
     Soil("biofilm", 0.35, 2.0, 0.6, {PAINT: 0.7}),
     Soil("marine", 0.12, 0.3, 0.09),
     Soil("oxidation", 0.25, 0.35, 0.1),
-    Soil("oxidation", 0.18, 0, 0, {"PE": 0.4, "PP": 0.3}, span=6),  # long in the sun; black PE then resembles a leaf
+    Soil("oxidation", 0.18, 0, 0, {"PE": 0.4, "PP": 0.3}, span=6),  # long in the sun
     Soil("water", 0.1, 0.5, 0.5),
-    Soil("mineral", 0.2, 1.0, 0.3),
+    Soil("water", 0.15, 0, 0, HYDROPHILIC, span=5),
+    Soil("mineral", 0.2, 1.0, 0.3, {PAPER: 2.0}),
     Soil("protein", 0.1, 1.0, 0.4, {"PA": 0.4, "PE": 2.0, "PP": 2.0, "wax_fat": 2.0}),
     Soil("chitin", 0.04, 0.5, 0.3, UNDER_SUGARS, span=8),
     Soil("second polymer", 0.08, 0.4, 0, {OTHER: 0}, span=8),  # of a blend, a laminate or an adhesive
     Soil("silicone", 0.04, 0.15, 0.05),
+    Soil("silicone", 0.12, 0, 0, {"protein": 0.4, PAPER: 0.2}, span=8),  # the finish of a textile
     Soil("additive", 0.3, 0.12, 0.04, {PAPER: 0.12}),
     Soil("cellulose", 0.09, 0.8, 0.3, UNDER_SUGARS, span=8),
     Soil("plant", 0.09, 0.8, 0.3, UNDER_SUGARS, span=8),
@@ -64,12 +70,24 @@ def _peak(k: np.ndarray) -> np.ndarray:
     return k.max(1, keepdims=True).clip(1e-6)
 
 
+def pure_cellulose(templates: Templates, draw: Draws) -> np.ndarray:
+    """k(ν) of cellulose with its weak bands. It is the median of the prototypes, as some hold a filler or a size."""
+    k = np.tile(np.median(templates.prototypes[PAPER], 0), (draw.count, 1))
+    if WEAK + PAPER not in templates.residues:
+        return k
+    return np.maximum(k, draw.rows(templates.residues[WEAK + PAPER]))
+
+
 class Specimens:
-    def __init__(self, templates: Templates, rng: np.random.Generator, invent: bool = True, bank: int = 2048) -> None:
-        """With `invent`, most `other` materials are made up; without, all come from the templates."""
+    """Draws specimens from a model's templates."""
+
+    def __init__(
+        self, templates: Templates, rng: np.random.Generator, invented_share: float = INVENTED_SHARE, bank: int = 2048
+    ) -> None:
+        """`invented_share` of the `other` materials are made up, and the rest come from the templates."""
         self.templates = templates
         self.rng = rng
-        self._invent = invent
+        self._invented_share = invented_share
         self._broad = wiggles(rng, bank, len(AXIS), 60)
         self._narrow = wiggles(rng, bank, len(AXIS), 10)
         self._overtones = np.array([band_tables.random_overtones(rng) for _ in range(bank)])
@@ -80,10 +98,14 @@ class Specimens:
         if common := [templates.prototypes[name] for name in BLENDED_IN if name in templates.prototypes]:
             sources["second polymer"] = np.concatenate([Draws(rng, 16).rows(k) for k in common])
         self._soils = [soil for soil in SOILS if soil.shape in sources]
-        self._shapes = {soil.shape: sources[soil.shape] / _peak(sources[soil.shape]) for soil in self._soils}
+        # A material must look the same as dirt and alone, or the difference would be evidence of a plastic beneath it.
+        shapes = dict.fromkeys(soil.shape for soil in self._soils)
+        sources |= {name: self.clean(name, bank // 4) for name in shapes if name in templates.prototypes}
+        self._shapes = {name: sources[name] / _peak(sources[name]) for name in shapes}
 
     @property
     def has_leaves(self) -> bool:
+        """Whether the templates hold the layers of a leaf; those of older models do not."""
         return "cutin" in self.templates.residues
 
     def _known(self, name: str, draw: Draws) -> np.ndarray:
@@ -109,8 +131,11 @@ class Specimens:
     def _other(self, draw: Draws) -> np.ndarray:
         """Real materials outside the classes, invented ones, and near misses."""
         kind = draw.uniform(0, 1)
-        invented = np.where(kind < 0.55, draw.rows(self._organics) * draw.uniform(0.1, 0.6), self._near_misses(draw))
-        k = np.where(kind < 0.25, self._known(OTHER, draw), invented)
+        is_real = kind < 1 - self._invented_share
+        is_near_miss = kind >= 1 - NEAR_MISS_SHARE * self._invented_share
+        compounds = draw.rows(self._organics) * draw.uniform(0.1, 0.6)
+        invented = np.where(is_near_miss, self._near_misses(draw), compounds)
+        k = np.where(is_real, self._known(OTHER, draw), invented)
         bare = kind[:, 0] > 0.97  # the marine residue alone, so that it is no evidence for the PE and PP it lay on
         k[bare] = 0.2 * draw.rows(self._shapes["marine"])[bare]
         return k
@@ -122,7 +147,8 @@ class Specimens:
         """
         draw = Draws(self.rng, len(k))
         slope = np.gradient(k, axis=1)
-        moved = k + slope * draw.rows(self._broad) * (1.5 / STEP) + np.gradient(slope, axis=1) * draw.uniform(-0.4, 0.9)
+        shift = draw.rows(self._broad) * (draw.uniform(0.5, 3) / STEP)
+        moved = k + slope * shift + np.gradient(slope, axis=1) * draw.uniform(-0.4, 0.9)
         gain = draw.uniform(0, 0.3) * draw.rows(self._broad) + draw.uniform(0, 0.25) * draw.rows(self._narrow)
         k = np.maximum(moved, 0.4 * k) * np.exp(gain + draw.normal(0.3) * np.log(AXIS / 1500) + draw.normal(0.25))
         # What baseline removal and ATR's short path hide: the wings of bands, and overtones, the carbonyl's above all.
@@ -134,14 +160,23 @@ class Specimens:
     def clean(self, name: str, count: int, thick: np.ndarray | bool = False) -> np.ndarray:
         """k(ν) of unsoiled specimens. Those flagged `thick`, (count, 1), lose the faint dirt of the templates too."""
         draw = Draws(self.rng, count)
-        k = self._other(draw) if name == OTHER and self._invent else self._known(name, draw)
+        k = self._other(draw) if name == OTHER and self._invented_share else self._known(name, draw)
         k = (k - thick * _peak(k) * draw.log_uniform(0.003, 0.04)).clip(0)
         k = np.maximum(k, 0.05 * ndimage.uniform_filter1d(k, 20))  # no solid is clear right beside a strong band
         if WEAK + name not in self.templates.residues:
             return self._varied(k)
         pristine = thick | draw.chance(PRISTINE_SHARE)
-        k = np.maximum(np.where(pristine, k * FUNDAMENTALS, k), draw.rows(self.templates.residues[WEAK + name]))
+        weak = draw.rows(self.templates.residues[WEAK + name])
+        if name == PAPER:  # its O-H band is a fundamental too, and its table is of filter paper, not of every fibre
+            return self._varied(np.maximum(k, weak * draw.chance(PAPER_LIKE_SHARE)))
+        k = np.maximum(np.where(pristine, k * FUNDAMENTALS, k), weak)
         return self._varied(k, np.where(thick, np.float32(0.06), np.where(pristine, np.float32(0.25), np.float32(1))))
+
+    def filter_paper(self, count: int) -> np.ndarray:
+        """k(ν) of filter papers, half of them with a little of the dirt that a sample leaves."""
+        draw = Draws(self.rng, count)
+        k = self._varied(pure_cellulose(self.templates, draw), 0.1)
+        return k + self.dirt(np.full(count, PAPER)) * _peak(k) * draw.sometimes(0.5, 0.1, 0.6)
 
     def dirt(self, materials: np.ndarray) -> np.ndarray:
         """(specimens, bands) what soils each specimen, relative to its own peak."""
@@ -169,14 +204,20 @@ class Specimens:
         dirt[thick] *= Draws(self.rng, thick.sum()).log_uniform(5e-4, 0.02)
         return k + dirt * _peak(k), _peak(dirt)
 
-    def leaves(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """k(ν) of a leaf's layers: a skin from nearly pure wax to mostly cutin, the cutin, and fresh or dry tissue."""
+    def leaves(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """k(ν) of a leaf's skin (from nearly pure wax to mostly cutin), cutin, crystals, and fresh or dry tissue."""
         draw = Draws(self.rng, count)
         residues = self.templates.residues
         cutin = draw.rows(residues["cutin"])
-        skin = draw.rows(residues["leaf wax"]) + cutin * draw.log_uniform(0.025, 2)
+        skin = draw.rows(residues["leaf wax"]) + cutin * draw.log_uniform(0.012, 1.2)
+        skin += draw.rows(residues["oxidation"]) * draw.sometimes(0.5, 0.01, 0.16)  # the wax's ketones and acids
+        # Sugars of the cell wall reach into the cuticle, and microbes and dust lie on it, as they do on a plastic.
+        sugars = self.clean("plant", count)
+        skin += sugars / _peak(sugars) * draw.sometimes(0.35, 0.05, 0.5)
+        skin += draw.rows(self._shapes["biofilm"]) * draw.sometimes(0.25, 0.05, 0.4)
         skin += draw.rows(residues["phytolith"]) * draw.sometimes(0.35, 0.05, 1.2)
         skin *= draw.log_uniform(0.12, 0.5) / _peak(skin)
         wet = draw.chance(0.8) * draw.uniform(0.2, 0.9)
         tissue = (1 - wet) * self.clean("plant", count) + wet * 0.4 * draw.rows(residues["water"])
-        return self._varied(skin), self._varied(0.2 * cutin), tissue
+        crystals = draw.rows(residues["phytolith"]) * draw.uniform(0.3, 1)
+        return self._varied(skin), self._varied(0.2 * cutin), crystals, tissue

@@ -2,8 +2,8 @@
 
 Heights are absorption coefficients 4πνk in cm⁻¹. The bands were read off training data: Heath's thick pieces (PE, PA
 and PMMA), the mean of hundreds of MicroPlastiX spectra (PE, PP and PET), Myers's optical constants (PS) and PNNL's
-waxes. No thick PVC was at hand, so its bands are estimates, mostly sums of its fundamentals; so are the bands that
-EVA and ABS add to PE's and PS's.
+waxes. No thick PVC was at hand, so its bands are estimates, mostly sums of its fundamentals; so are cellulose's,
+and the bands that EVA and ABS add to PE's and PS's.
 """
 
 import numpy as np
@@ -63,6 +63,15 @@ _SHORT_CHAINS: list[Band] = [
 _VINYL_ACETATE: list[Band] = [
     (3457, 18, 25), (1100, 200, 60), (1850, 45, 4), (1975, 35, 4), (2100, 35, 4), (2470, 40, 7),
 ]
+# Removing a baseline takes away what lies between cellulose's bands, which makes paper dark. ATR also blunts the
+# sharp bands from which its fibres reflect.
+_CELLULOSE: list[Band] = [
+    (630, 70, 420), (730, 45, 150), (897, 13, 190), (1035, 9, 2200), (1060, 9, 3600), (1060, 40, 1200), (1112, 9, 2800),
+    (1163, 7, 2100), (1195, 28, 480), (1255, 45, 280), (1318, 6, 300), (1335, 40, 450), (1372, 10, 250),
+    (1430, 25, 520), (1460, 18, 170), (1643, 32, 110), (2050, 35, 10), (2135, 35, 28), (2245, 40, 12),
+    (2520, 60, 35), (2725, 55, 90), (2895, 50, 750), (3130, 90, 350), (3280, 65, 1800), (3350, 50, 1800),
+    (3430, 50, 1500), (3510, 35, 550), (3562, 20, 170),
+]
 _ACRYLONITRILE: list[Band] = [(2238, 7, 450), (3540, 45, 14), (3630, 35, 12)]
 # fmt: on
 
@@ -77,8 +86,10 @@ TABLES: dict[str, list[Band]] = {
     "ABS": _PS + _ACRYLONITRILE,
     "EVA": _PE + _VINYL_ACETATE,
     "wax_fat": _PE + _SHORT_CHAINS,
+    "cellulose": _CELLULOSE,
 }
-CONTINUUM = {"PS": 3.5, "ABS": 4.0, "PET": 6.0, "PMMA": 4.0, "PA": 8.0, "PVC": 2.5}  # cm⁻¹, between the bands
+# The absorption coefficient between the bands, in cm⁻¹.
+CONTINUUM = {"PS": 3.5, "ABS": 4.0, "PET": 6.0, "PMMA": 4.0, "PA": 8.0, "PVC": 2.5, "cellulose": 8.0}
 POLYOLEFIN_CONTINUUM = 0.8
 VARIANTS = 12
 

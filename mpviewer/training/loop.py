@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -18,6 +19,7 @@ from mpviewer.simulation.simulator import Batch
 
 BATCH_SIZE = 512
 DRAWN_AT_ONCE = 4 * BATCH_SIZE
+ECHO_DELAY = 64  # batches
 WARM_UP_SHARE = 0.03  # of the steps
 LABEL_SMOOTHING = 0.01
 MAX_GRADIENT_NORM = 1.0
@@ -33,6 +35,16 @@ def batches(draw: Callable[[int], Batch], size: int = BATCH_SIZE) -> Iterator[Ba
             drawn = next_draw.result()
             next_draw = pool.submit(draw, DRAWN_AT_ONCE)
             yield from map(Batch, *(part.split(size) for part in drawn))
+
+
+def echoed(source: Iterator[Batch]) -> Iterator[Batch]:
+    """Yields each batch twice, some time apart (data echoing): simulating a batch costs more than learning from it."""
+    waiting: deque[Batch] = deque()
+    for batch in source:
+        yield batch
+        waiting.append(batch)
+        if len(waiting) > ECHO_DELAY:
+            yield waiting.popleft()
 
 
 def features_of(network: SpectralTransformer, spectra: Tensor, measured: Tensor) -> Tensor:
@@ -74,7 +86,7 @@ class _Trainer:
             optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0, fused=True)
         ]
         if matrices := list(filter(uses_muon, network.parameters())):
-            self._optimisers.append(optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"))
+            self._optimisers.append(optim.Muon(matrices, rate, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"))
         self._schedules = [optim.lr_scheduler.LambdaLR(each, self._rate_factor) for each in self._optimisers]
 
     def _rate_factor(self, step: int) -> float:

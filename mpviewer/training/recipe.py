@@ -1,7 +1,8 @@
 """Trains the shipped model: python -m mpviewer.training.recipe DATA --out MODEL"""
 
 import argparse
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import repeat
 from pathlib import Path
@@ -21,9 +22,9 @@ from mpviewer.model.preprocessing import Preprocessing, normalised
 from mpviewer.model.templates import Templates
 from mpviewer.runtime import keep_freed_memory
 from mpviewer.simulation.simulator import Batch, Simulator
-from mpviewer.training.adaptation.alignment import AlignmentLoss, Coral
-from mpviewer.training.loop import ExtraLoss, batches, fit
-from mpviewer.training.replay import calibrate
+from mpviewer.training.adaptation.alignment import AlignmentLoss, Anchored, Coral
+from mpviewer.training.loop import ExtraLoss, batches, echoed, fit
+from mpviewer.training.replay import calibrate, with_soft_labels
 from mpviewer.training.templates.fitting import BACKBONES, compacted, fit_prototypes, fit_templates
 
 TARGET = "evaluate/curtin_standards.npz"  # read without its labels
@@ -35,16 +36,20 @@ SERIES_ROWS = 30  # a specimen with as many rows is a whole weathering series, o
 ONE_IN = 5  # of a material's specimens is held out
 ONE_UNKNOWN_IN = 3  # the limit rests on these, and they are few
 HELD_OUT_SPECTRA = 16384
+LARGE_BANK = 8192  # shapes of each artefact; a long run would learn fewer by heart
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """The settings of a training run. Rates are peak learning rates."""
+
     seed: int = 1
-    steps: int = 18000  # a run of 40,000 fitted the simulator closely, and named measured spectra no better
+    steps: int = 30000
+    batch_size: int = 1024
     rate: float = 3e-3
-    adaptation_steps: int = 600
+    adaptation_steps: int = 300
     adaptation_rate: float = 1e-4
-    coral_weight: float = 0.1  # more shrinks the target's features, and the model's confidence in them
+    coral_weight: float = 0.02
     without: Sequence[str] = ()  # classes to leave out, so that they can be scored as unknowns
 
 
@@ -83,8 +88,8 @@ def prepare(data: Path, outputs: list[str], settings: Preprocessing, seed: int) 
     prototypes = {name: k for name, k in fitted.prototypes.items() if name in outputs}
     templates = Templates(prototypes, {name: fitted.variation[name] for name in prototypes}, fitted.residues)
     learned, held = (part[np.isin(part.material, outputs)] for part in (learned, held))
-    simulator = Simulator(outputs, templates, learned, settings, seed)
-    held_simulator = Simulator(outputs, held_out_templates(held, templates), held, settings, seed=1, invent=False)
+    simulator = Simulator(outputs, templates, learned, settings, seed, bank=LARGE_BANK)
+    held_simulator = Simulator(outputs, held_out_templates(held, templates), held, settings, seed=1, invented_share=0)
     return simulator, held, held_simulator
 
 
@@ -102,9 +107,9 @@ def train(data: Path, recipe: Recipe) -> tuple[ModelFile, ModelFile]:
     network = SpectralTransformer(NetworkShape(len(outputs)))
     shipped = compacted(simulator.specimens.templates, PROTOTYPES_SHIPPED)
 
-    def stage(name: str, steps: int, rate: float, extra: ExtraLoss | None = None) -> ModelFile:
+    def stage(name: str, source: Iterator[Batch], steps: int, rate: float, extra: ExtraLoss | None = None) -> ModelFile:
         with tqdm(total=steps, desc=name, disable=None) as bar:
-            fit(network, batches(simulator.batch), steps, rate, extra, lambda share: bar.update())
+            fit(network, source, steps, rate, extra, lambda share: bar.update())
         return ModelFile(
             name=name,
             classes=classes,
@@ -116,14 +121,19 @@ def train(data: Path, recipe: Recipe) -> tuple[ModelFile, ModelFile]:
             recipe=asdict(recipe),
         )
 
-    before = stage("mpviewer-unadapted", recipe.steps, recipe.rate)
+    simulated = echoed(batches(simulator.batch, recipe.batch_size))
+    before = stage("mpviewer-unadapted", simulated, recipe.steps, recipe.rate)
+    original = copy.deepcopy(network)
+    replayed = (with_soft_labels(original, batch) for batch in simulated)
     shared = torch.tensor([outputs.index(name) for name in TARGET_CLASSES])
     targets = repeat(normalised(*read_arrays(data / TARGET), settings))
     align = AlignmentLoss(network, Coral(network.shape.features), targets, shared, recipe.coral_weight)
-    return before, stage("mpviewer-general", recipe.adaptation_steps, recipe.adaptation_rate, align)
+    anchored = Anchored(align, network, original, targets)
+    return before, stage("mpviewer-general", replayed, recipe.adaptation_steps, recipe.adaptation_rate, anchored)
 
 
 def main() -> None:
+    """Trains by the command line, and writes the model file."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with train/, physics/ and evaluate/")
     parser.add_argument("--out", type=Path, required=True)

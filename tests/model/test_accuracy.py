@@ -14,12 +14,12 @@ from mpviewer.simulation.specimens import Specimens
 from mpviewer.training.recipe import held_out_templates, split
 
 FLOORS = {  # by `best_match`, and by `material`
-    "curtin_standards": (0.98, 0.97),
+    "curtin_standards": (0.99, 0.98),
     "curtin_marine_test": (0.97, 0.97),
-    "brandt_microftir": (0.94, 0.92),
-    "kedzierski_tara": (0.92, 0.91),
+    "brandt_microftir": (0.95, 0.93),
+    "kedzierski_tara": (0.925, 0.91),
     "flopp": (0.945, 0.94),
-    "muehlethaler_paints": (0.9, 0.8),
+    "muehlethaler_paints": (0.95, 0.95),
 }
 
 
@@ -82,6 +82,14 @@ def test_a_plastic_is_named_under_as_much_natural_matter(model, held_out, polyme
 @pytest.mark.parametrize("cover", ["paraffin", "fat"])
 def test_wax_or_fat_on_tissue_is_no_plastic(model, held_out, cover):
     assert np.isin(named(model, hard_cases.mixtures(held_out, "protein", cover, 3, 300)), PLASTICS).mean() <= 0.02
+
+
+@pytest.mark.parametrize("material", ["cellulose", "plant", "protein", "chitin"])
+def test_natural_matter_in_diffuse_reflection_is_not_taken_for_dirt_on_a_plastic(model, material):
+    k = model.file.templates.prototypes[material]
+    body = 0.1 * optics.diffusely_reflected(optics.optical_depth(k, 8) + 0.02)
+    light = 0.3 * optics.front_surface(optics.refractive_index(k), k) + body
+    assert not np.isin(named(model, optics.absorbance(light)), PLASTICS).any()
 
 
 def test_soaps_slip_agents_and_fats_alone_are_wax_or_fat(model, held_out):

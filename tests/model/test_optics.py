@@ -17,6 +17,24 @@ def test_glass_reflects_four_per_cent():
     assert optics.front_surface(np.array(1.5), np.array(0.0)) == pytest.approx(0.04)
 
 
+def test_a_coat_of_no_thickness_leaves_the_surface_beneath_it():
+    coat = np.full_like(OSCILLATOR, 1.3)
+    np.testing.assert_allclose(optics.coated_surface(coat, OSCILLATOR, 0.0), optics.front_surface(N, K), atol=1e-6)
+
+
+def test_a_quarter_wave_coat_cancels_the_reflection():
+    coat = np.full((1, len(AXIS)), 1.5 + 0j)
+    reflectance = optics.coated_surface(coat, coat**2, 1e4 / 2000 / 1.5 / 4)
+    assert AXIS[reflectance.argmin()] == 2000
+    assert reflectance.min() == pytest.approx(0, abs=1e-9)
+
+
+def test_an_opaque_coat_hides_what_is_beneath_it():
+    coat = OSCILLATOR + 0.1j
+    reflectance = optics.coated_surface(coat, np.full_like(coat, 4), 200.0)
+    np.testing.assert_allclose(reflectance, optics.front_surface(coat.real, coat.imag), atol=1e-6)
+
+
 def test_atr_equals_the_complex_fresnel_equations():
     inner, outer = 2.4 * np.sqrt(0.5), np.sqrt(OSCILLATOR**2 - 2.4**2 / 2)
     s = (inner - outer) / (inner + outer)

@@ -1,4 +1,4 @@
-from itertools import repeat
+from itertools import count, islice, repeat
 
 import pytest
 import torch
@@ -7,7 +7,7 @@ from mpviewer.errors import CancelledError
 from mpviewer.model.network import NetworkShape, SpectralTransformer
 from mpviewer.model.processor import Processor
 from mpviewer.simulation.simulator import Batch
-from mpviewer.training.loop import fit
+from mpviewer.training.loop import ECHO_DELAY, echoed, fit
 
 CARD = torch.device("cpu", 1)  # a stand-in
 
@@ -67,3 +67,10 @@ def test_cancelling_is_no_fault_of_the_card():
         trained(network, report=cancel, processor=processor)
     assert processor.is_gpu
     assert_same(network, untrained())
+
+
+def test_echoing_gives_each_batch_twice_and_far_apart():
+    order = list(islice(echoed(count()), 10 * ECHO_DELAY))
+    for batch in range(3 * ECHO_DELAY):
+        first, second = (place for place, each in enumerate(order) if each == batch)
+        assert second - first > ECHO_DELAY

@@ -1,4 +1,4 @@
-"""Models that were made with 0.2.0 have no class `paint`, and none of the later templates."""
+"""Models that users made with earlier releases. Those of 0.2.0 have no class `paint`, and lack the later templates."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -66,4 +66,14 @@ def test_it_adapts_to_a_map(released):
     run = adapt.adapt(released, [mpviewer.open_map(RELEASED / "simulated.hdr")])
     assert run.accepted
     assert run.model.file.sha256 != released.file.sha256
+    assert {"PE", "PP"} <= {particle.material for particle in run.after[0].particles}
+
+
+def test_a_model_that_was_taught_with_0_3_0_still_names_learns_and_adapts():
+    lab = mpviewer.load_model(RELEASED / "model-2-taught.safetensors", "cpu")
+    assert names(lab, 1) == {"resin"}
+    further = taught(lab, "grit", 3, Kind.NOT_PLASTIC)
+    assert (names(further, 1), names(further, 3)) == ({"resin"}, {"grit"})
+    run = adapt.adapt(lab, [mpviewer.open_map(RELEASED / "simulated.hdr")])
+    assert run.accepted
     assert {"PE", "PP"} <= {particle.material for particle in run.after[0].particles}

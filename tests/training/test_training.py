@@ -1,5 +1,4 @@
 import shutil
-from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ from mpviewer.evaluation import open_set
 from mpviewer.evaluation.scoring import score
 from mpviewer.library.labelled import read_folder, read_set
 from mpviewer.model.classifier import Model
-from mpviewer.simulation.simulator import Simulator
 from mpviewer.training import calibration
 from mpviewer.training.adaptation.alignment import coral, ramp
 from mpviewer.training.recipe import TARGET, Recipe, split, train
@@ -55,9 +53,9 @@ def test_a_short_run_learns_repeats_itself_and_needs_no_scored_label(data, tmp_p
     for path in [*data.glob("train/*"), *data.glob("physics/*"), data / TARGET]:
         if path.stem not in ("villegas_c4", "microplastix_ipf"):  # the largest sets, which add no class
             shutil.copyfile(path, tmp_path / path.relative_to(data))
-    monkeypatch.setattr("mpviewer.training.recipe.Simulator", partial(Simulator, bank=256))
+    monkeypatch.setattr("mpviewer.training.recipe.LARGE_BANK", 256)
     monkeypatch.setattr("mpviewer.training.recipe.HELD_OUT_SPECTRA", 2048)
-    recipe = Recipe(steps=120, adaptation_steps=8, without=("POM",))
+    recipe = Recipe(steps=120, batch_size=512, adaptation_steps=8, without=("POM",))
     (before, after), (_, again) = train(tmp_path, recipe), train(tmp_path, recipe)
     assert "POM" not in after.classes
     assert not np.array_equal(before.weights["head.weight"], after.weights["head.weight"])

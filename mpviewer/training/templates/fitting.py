@@ -1,15 +1,15 @@
 """Fits the templates to a library of measured spectra and to tabulated optical constants."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 from sklearn.cluster import KMeans
 
 from mpviewer.library import inversion
 from mpviewer.library.labelled import Library, on_axis, read_arrays, read_table
-from mpviewer.materials import OTHER, PAINT
+from mpviewer.materials import OTHER, PAINT, PAPER
 from mpviewer.model.optics import AXIS
 from mpviewer.model.templates import WEAK, Templates
 from mpviewer.simulation import band_tables, weak_bands
@@ -30,6 +30,13 @@ DIVERSE = (OTHER, PAINT)  # classes of many materials, which get more prototypes
 MORE_PROTOTYPES = 4  # times as many
 BACKBONES = ("PE", "PS", "PVC", "PMMA", "cellulose")  # on which blends are built
 FILTER_MINERALS = (band_tables.GLASS, band_tables.ANODIC_ALUMINA)
+PLASTICISERS = (  # bands, how many grades of PVC have them, and their largest peak k
+    (band_tables.PHTHALATE, 28, 0.42),
+    (band_tables.TEREPHTHALATE, 3, 0.2),
+    (band_tables.ADIPATE, 3, 0.15),
+)
+CHALK_AND_ESTER = (876, 1400, 1728)  # cm⁻¹
+UNFILLED_GRADES = 4
 FILLER_MINERALS = (band_tables.CARBONATE, band_tables.TALC, band_tables.BARITE, band_tables.SILICA)
 
 
@@ -122,34 +129,63 @@ def _polyether_foams() -> list[np.ndarray]:
     ]
 
 
+def _unfilled(pvc: np.ndarray) -> np.ndarray:
+    """The prototypes of PVC that hold no chalk and no plasticiser, or the least. Most measured PVC is filled."""
+    foreign = pvc[:, np.searchsorted(AXIS, CHALK_AND_ESTER)].sum(1)
+    return pvc[foreign.argsort()[:UNFILLED_GRADES]]
+
+
 def _plasticised(pvc: np.ndarray) -> list[np.ndarray]:
-    """k(ν) of soft PVC, with phthalates of shorter and longer chains, up to half of its weight."""
+    """k(ν) of soft PVC from its prototypes, with esters of shorter and longer chains, up to half of its weight."""
     rng = np.random.default_rng(0)
+    backbones = [*_unfilled(pvc), np.median(pvc, 0)]
     chains = bands(band_tables.BRANCHED_ALKYL)
     return [
-        pvc + share * (bands(band_tables.jittered(band_tables.PHTHALATE, rng)) + rng.uniform(0, 0.4) * chains)
-        for share in np.linspace(0.04, 0.42, 24)
+        backbone + share * (bands(band_tables.jittered(ester, rng)) + rng.uniform(0, 0.4) * chains)
+        for ester, count, most_k in PLASTICISERS
+        for share, backbone in zip(np.linspace(0.05, most_k, count), cycle(backbones))
+    ]
+
+
+def _deacetylated(acetates: np.ndarray, cellulose: np.ndarray) -> list[np.ndarray]:
+    """k(ν) of cellulose acetate that water has turned partly back into cellulose.
+
+    Hydrogen bonds to the freed hydroxyls, and to water, lower the C=O stretch and raise the ester's C-O stretch.
+    """
+    fresh = np.median(acetates, 0)
+    direction = np.interp(AXIS, [1130, 1190, 1290, 1340, 1620, 1680, 1800, 1860], [0, 1, 1, 0, 0, -1, -1, 0])
+    return [
+        (1 - lost) * np.interp(AXIS - shift * direction, AXIS, fresh) + lost * cellulose
+        for lost in (0.05, 0.2, 0.35, 0.55)
+        for shift in (2, 5, 8)  # cm⁻¹
+    ]
+
+
+def _weathered_eva(pe: np.ndarray) -> list[np.ndarray]:
+    """k(ν) of EVA after long in the sun, where it oxidises far more than PE does, and loses much of its acetate."""
+    rng = np.random.default_rng(0)
+    acetate = bands(band_tables.ACETATE)
+    return [
+        pe + left * acetate + oxidised * bands(band_tables.jittered(band_tables.OXIDISED_EVA, rng, 0.3))
+        for left in (0.015, 0.03, 0.05, 0.07)
+        for oxidised in (0.08, 0.1, 0.13, 0.17, 0.22)
     ]
 
 
 def _blends(prototypes: dict[str, np.ndarray]) -> dict[str, list[np.ndarray]]:
     """Copolymers, compounds and fats of which the library has few or none: a measured backbone plus tabulated bands."""
-    pe, ps, pvc, pmma, cotton = (np.median(prototypes[name], 0) for name in BACKBONES)
+    pe, ps, pmma, cotton = (np.median(prototypes[name], 0) for name in ("PE", "PS", "PMMA", PAPER))
     chain = _methylene_chain(prototypes)
     acetate = bands(band_tables.ACETATE)
     nitrile = bands(band_tables.NITRILE)
     butadiene = bands(band_tables.BUTADIENE)
-    combinations = bands(band_tables.CELLULOSE_COMBINATIONS)
-    wings = ndimage.gaussian_filter1d(cotton, 30, mode="nearest") + 0.06 * bands([(1350, 130, 1), (3350, 250, 0.5)])
     fats = [_fatty(chain, head, peak_k) for head in band_tables.FATTY_HEADS for peak_k in (0.12, 0.25)]
     return {
-        "cellulose": [
-            cotton + a * wings + b * combinations for a in (0.15, 0.3, 0.5, 0.8) for b in (0.002, 0.004, 0.007)
-        ],
-        "EVA": [pe + share * acetate for share in (0.05, 0.07, 0.1, 0.15, 0.2, 0.3)],
+        "CA": _deacetylated(prototypes["CA"], cotton) if "CA" in prototypes else [],
+        "EVA": [*(pe + share * acetate for share in (0.06, 0.08, 0.1, 0.15, 0.2, 0.3)), *_weathered_eva(pe)],
         "ABS": [ps + a * nitrile + b * butadiene for a in (0.008, 0.012, 0.018) for b in (0.02, 0.04, 0.07)],
         "PS": [ps + share * butadiene for share in (0.015, 0.04)],  # high-impact grades
-        "PVC": _plasticised(pvc),
+        "PVC": [*_unfilled(prototypes["PVC"]), *_plasticised(prototypes["PVC"])],
         "PMMA": [
             pmma + share * bands(band_tables.BUTYL_ACRYLATE) for share in (0.04, 0.08, 0.12, 0.16, 0.2)
         ],  # toughened grades
@@ -180,7 +216,8 @@ def _layers(prototypes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 def _least_soiled(shapes: np.ndarray, source: np.ndarray) -> np.ndarray:
     """A mask that keeps the driest third of each large set. The simulator adds dirt, but cannot take it away."""
-    hydroxyl, keep = shapes[:, AXIS > 3150].mean(1), np.ones(len(shapes), bool)
+    hydroxyl = shapes[:, AXIS > 3150].mean(1)
+    keep = np.ones(len(shapes), bool)
     for name in np.unique(source):
         rows = source == name
         if rows.sum() > 100:
@@ -194,13 +231,15 @@ def _most(material: str, usual: int) -> int:
 
 def fit_prototypes(library: Library, most: int) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """At most `most` prototypes of each material (more of a diverse one), and their variation."""
-    prototypes, variation = {}, {}
+    prototypes = {}
+    variation = {}
     direct = library[library.mode != "reflectance"]  # reflectance of a rough solid cannot be inverted
     for name in np.unique(direct.material).tolist():
         rows = direct[direct.material == name]
         shapes = inversion.completed(inversion.cleaned(rows.absorbance, name))
         keep = _least_soiled(shapes, rows.source)
-        rows, shapes = rows[keep], shapes[keep]
+        rows = rows[keep]
+        shapes = shapes[keep]
         k = inversion.absorption_index(shapes, rows.mode == "ATR", name)
         _, source, count = np.unique(rows.source, return_inverse=True, return_counts=True)
         prototypes[name], variation[name] = cluster_means(k, _most(name, most), 1 / count[source])

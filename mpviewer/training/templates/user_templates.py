@@ -67,7 +67,8 @@ def extended(templates: Templates, library: Library, filters: Collection[str]) -
     Those among `filters` also join the membranes on which particles are simulated.
     """
     user_prototypes, user_variation = _prototypes(library)
-    prototypes, residues = dict(templates.prototypes), dict(templates.residues)
+    prototypes = dict(templates.prototypes)
+    residues = dict(templates.residues)
 
     def add(table: dict[str, np.ndarray], name: str, rows: np.ndarray) -> None:
         table[name] = np.concatenate([table.get(name, rows[:0]), rows]).astype(np.float32)

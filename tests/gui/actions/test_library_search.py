@@ -34,7 +34,7 @@ def unknowns(window, settle, cube, tmp_path):
     values = np.tile(cube[29, :25], (60, 1)).reshape(cube.shape)
     masks = [disc(SHAPE, *place, 3) for place in PLACES]
     for seed, (mask, material) in enumerate(zip(masks, MATERIALS, strict=True), 1):
-        values[mask] += 0.5 * invented(material, mask.sum(), seed)
+        values[mask] += 0.7 * invented(material, mask.sum(), seed) + 0.005 * seed * invented(9, 1)  # and some dirt
     spectral_map = map_of(tmp_path / "unknowns.map", values)
     window.workspace.current.take_analysis(made_up(spectral_map, *(("PE", mask, 0.99) for mask in masks)))
     settle()
