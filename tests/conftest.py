@@ -2,6 +2,7 @@ import copy
 import os
 from pathlib import Path
 
+import matplotlib
 import pytest
 from helpers import cube_of, disc, map_of, scene_of
 
@@ -10,6 +11,8 @@ from mpviewer.simulation.simulator import Simulator
 from mpviewer.training import replay
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":  # there Qt finds no font offscreen, and the boxes that it draws instead are twice as wide
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(matplotlib.get_data_path(), "fonts", "ttf")))
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
