@@ -12,6 +12,7 @@ BAND_HALF_WIDTH = 20.0  # cm⁻¹; curvature over this distance sees a polymer's
 TELLING_SHARE = 0.25  # of the wavenumbers: those at which the filter's spectrum curves most
 MOST_SPECTRA = 128  # of bare filter
 OVER_NOISE = 20.0  # times the median variance, for a direction in which the filter itself varies
+THIN_FILM_QUANTILE = 0.1
 SLACK = 1.5  # times the variation of those; the whole map varies more than a sample of it
 
 
@@ -53,8 +54,10 @@ def amounts(seen: np.ndarray, beneath: np.ndarray) -> np.ndarray:
     return ratios[:, ratios.shape[1] // 2]
 
 
-def without_filter(wavenumber: np.ndarray, absorbance: np.ndarray, bare_filter: np.ndarray) -> np.ndarray:
-    """One spectrum (bands,) less as much of the filter's absorbance as shows in it.
+def without_filter(
+    wavenumber: np.ndarray, absorbance: np.ndarray, bare_filter: np.ndarray, most: float = np.inf
+) -> np.ndarray:
+    """One spectrum (bands,) less as much of the filter's absorbance as shows in it, up to `most` times that.
 
     The median ratio of curvatures is weighted by the square of the filter's, so a single band or edge is removed too.
     """
@@ -64,7 +67,7 @@ def without_filter(wavenumber: np.ndarray, absorbance: np.ndarray, bare_filter: 
         return absorbance
     weights = own[usable].astype(float) ** 2
     amount = np.quantile(seen[usable] / own[usable], 0.5, method="inverted_cdf", weights=weights)
-    return absorbance - max(float(amount), 0) * bare_filter
+    return absorbance - float(np.clip(amount, 0, most)) * bare_filter
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,7 @@ class Correction:
     left_out: tuple[Span, ...] = ()  # bands without light, or outside the range that the user chose
     # (spectra, used bands): the filter's mean, then the most that it varies in each direction, as when fringes drift.
     filter_absorbance: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
-    thickest_ratio: float = 1.0  # the most of its mean that bare filter shows
+    thickest_ratio: float = 1.0  # the most of its mean that is removed
     least_share: float = 1.0  # of a spectrum's bands, for the filter's to be worth removing
 
     def used(self, wavenumber: np.ndarray) -> np.ndarray:
@@ -113,9 +116,13 @@ class Correction:
         return little_left
 
     def with_filter(
-        self, wavenumber: np.ndarray, bare: np.ndarray, covered: np.ndarray, parameters: Parameters
+        self, wavenumber: np.ndarray, bare: np.ndarray, covered: np.ndarray, is_film: bool, parameters: Parameters
     ) -> "Correction":
-        """With the spectra of the `bare` filter to remove, unless particles hide it in the `covered`. All are `cut`."""
+        """With the spectra of the `bare` filter to remove, unless particles hide it in the `covered`. All are `cut`.
+
+        Of a natural film, no more is removed than lies nearly everywhere. Debris is of the same matter, and without
+        that, only its wax or its finish would be left to name.
+        """
         bare = with_gaps(bare[:: 1 + len(bare) // MOST_SPECTRA])
         mean = mean_of_measured(bare)
         own = _band_curvature(mean, wavenumber)
@@ -131,7 +138,8 @@ class Correction:
         if steady and len(covered) and np.median(showing) < parameters.showing_share:
             return self
         spectra = np.vstack([mean, variation], dtype=np.float32)
-        return Correction(self.left_out, spectra, float(amount.max()), parameters.filter_bands_share)
+        most = np.quantile(amount, THIN_FILM_QUANTILE) if is_film else amount.max()
+        return Correction(self.left_out, spectra, float(most), parameters.filter_bands_share)
 
     def applied(self, wavenumber: np.ndarray, absorbance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The axis and (n, bands) spectra of particles' pixels, as the network names them."""

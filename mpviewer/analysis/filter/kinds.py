@@ -42,6 +42,7 @@ OTHER_NAMES = {
     "PC": ("polycarbonate",),
     "cellulose-ester": ("MCE", "nitrocellulose"),
 }
+FILMS = ("protein", "wax_fat", "plant", "chitin")  # what a sample leaves all over a filter
 MEMBRANE_POLYMERS = ("PC", "PTFE", "PA", "CA", "PSU")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from mpviewer.analysis.filter.background import BackgroundModel, fit_surfaces, parts_by_brightness, patched
 from mpviewer.analysis.filter.choice import Sample, choose_filter
 from mpviewer.analysis.filter.correction import Correction, mean_of_measured
-from mpviewer.analysis.filter.kinds import MEMBRANE_POLYMERS, FilterKind, filter_kind
+from mpviewer.analysis.filter.kinds import FILMS, MEMBRANE_POLYMERS, FilterKind, filter_kind
 from mpviewer.analysis.filter.light import spans_of, unlit_bands
 from mpviewer.analysis.result import Region, Settings
 from mpviewer.errors import InputError
@@ -157,7 +157,7 @@ def learn_filter(spectral_map: SpectralMap, model: Model, settings: Settings) ->
         main = bare & np.isin(compared.surface, np.intersect1d(alike, compared.surface[bare & is_central]))
         if surfaces[0].material != PAPER and main.any():  # the network is trained on particles that paper shows through
             covered = (compared.distance > parameters.bare_margin_ratio) & is_central & (sample.best_match != BLANK)
-            correction = correction.with_filter(
-                wavenumber, absorbance[valid][main], absorbance[valid][covered], parameters
-            )
+            spectra = absorbance[valid]
+            is_film = surfaces[0].material in FILMS
+            correction = correction.with_filter(wavenumber, spectra[main], spectra[covered], is_film, parameters)
     return Filter(background, correction, _uncountable(background, kind, model))

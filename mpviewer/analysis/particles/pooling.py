@@ -13,6 +13,7 @@ from mpviewer.materials import FILTER, UNKNOWN
 from mpviewer.model import optics
 
 MOST_PIXELS = 24  # for one mean, which has a fifth of a pixel's noise
+MOST_BENEATH = 1.2  # times the filter beside a particle; any more of its bands are the particle's own
 PARTICLES_A_READ = 128
 
 
@@ -122,7 +123,9 @@ class Pooling:
         if not rows:
             return
         _, beneath = _mean_spectra(self._survey, [around[row] for row in rows])
-        remainders = np.array([without_filter(wavenumber, *pair) for pair in zip(means[rows], beneath, strict=True)])
+        remainders = np.array(
+            [without_filter(wavenumber, *pair, MOST_BENEATH) for pair in zip(means[rows], beneath, strict=True)]
+        )
         all_chances = self._chances(wavenumber, remainders, np.ones(len(rows), bool))
         for particle, chances in zip(particles[rows], all_chances, strict=True):
             if (chances * self._pixels.plastic_classes).max() > self._parameters.sure_chance:

@@ -49,6 +49,17 @@ def test_a_filter_is_known_when_debris_covers_most_of_it(model, tmp_path, kind):
     assert (analysis.pixels.best_match[bare] == analysis.pixels.index("filter")).mean() > 0.9
 
 
+def test_wool_under_a_film_of_protein_is_not_named_after_its_finish(model, tmp_path):
+    table = LightTable(model, 60)
+    table.light *= 10 ** -(0.15 * np.exp(0.4 * table.texture(6)) * table.absorption("protein"))
+    wool = 0.15 * table.absorption("protein") + 0.02 * table.absorption("silicone")
+    for centre in table.grid()[::2]:
+        table.absorb(blob(table.shape, *centre, 3), 0.1 + wool)
+    for centre in table.grid()[1::4]:
+        table.put("PP", blob(table.shape, *centre, 3), 0.3)
+    assert table.check(table.analysed(tmp_path)).filter_materials == ("protein",)
+
+
 def test_bands_without_light_are_left_out_unless_a_range_is_chosen(model, tmp_path):
     table = LightTable(model).on("alumina").scatter(["PE", "PP", "PS"])
     analysis = table.check(table.analysed(tmp_path))
