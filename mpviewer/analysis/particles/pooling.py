@@ -12,7 +12,7 @@ from mpviewer.analysis.survey import Survey
 from mpviewer.materials import FILTER, UNKNOWN
 from mpviewer.model import optics
 
-MOST_PIXELS = 24  # for one mean, which has a fifth of a pixel's noise
+MOST_PIXELS = 49  # for one mean, which has a seventh of a pixel's noise
 MOST_BENEATH = 1.2  # times the filter beside a particle; any more of its bands are the particle's own
 PARTICLES_A_READ = 128
 
