@@ -119,7 +119,18 @@ def try_learning(command: Path, folder: Path) -> None:
     for (name, bands), width in product(BANDS.items(), range(10, 16)):
         _write_spectrum(folder / "library" / name / f"{width}.csv", bands, width)
     _run(command, folder, "adapt", MAP, "--out", "adapted.safetensors")
-    _run(command, folder, "train", "library", "--out", "taught.safetensors")
+    _run(
+        command,
+        folder,
+        "train",
+        "library",
+        "--plastic",
+        "first",
+        "--not-plastic",
+        "second",
+        "--out",
+        "taught.safetensors",
+    )
     _run(command, folder, "search", "spectrum.csv", "--library", "library")
     _run(command, folder, "compare", "library", "--folds", "2", "--effort", "0.01", "--out", "comparison")
 
