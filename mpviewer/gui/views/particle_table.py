@@ -131,9 +131,12 @@ class ParticleTable(QWidget):
         view.verticalHeader().hide()
         view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
-        configured(view.horizontalHeader(), highlightSections=False, stretchLastSection=True)
+        header = configured(view.horizontalHeader(), highlightSections=False, stretchLastSection=True)
+        header.setFixedHeight(self.fontMetrics().height() + 11)  # alike in both views, whichever fonts the titles need
+        width_of = self.fontMetrics().horizontalAdvance
         for place, name in enumerate(NAMES):
-            view.setColumnWidth(place, COLUMNS[name].width * self.fontMetrics().horizontalAdvance("0"))
+            title = COLUMNS[name].title + 2 * GAP
+            view.setColumnWidth(place, max(COLUMNS[name].width * width_of("0"), width_of(title)))
         return view
 
     def _freeze(self) -> None:
