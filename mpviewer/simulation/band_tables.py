@@ -160,7 +160,7 @@ def random_organic(rng: np.random.Generator) -> np.ndarray:
         if rng.random() < chance:
             table.append(random_bands(rng, rng.integers(1, most + 1), span, widest) * [1, 1, strength])
     if rng.random() < PHENYL_SHARE:
-        table.append(jittered(PHENYL, rng, 0.4) + [1, 0, 0] * rng.normal(0, 6, (len(PHENYL), 1)))
+        table.append(jittered(PHENYL, rng, 0.4) + rng.normal(0, 6, (len(PHENYL), 1)) * np.array([1, 0, 0]))
     return bands(np.concatenate(table))
 
 

@@ -132,10 +132,10 @@ class Simulator:
         spectra[:, particle] = self._particles(materials[particle])
         return spectra.reshape(-1, len(AXIS))
 
-    def _leaves(self, layers: tuple[np.ndarray, ...]) -> np.ndarray:
+    def _leaves(self, layers: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
         """Absorbance in reflection of each leaf, some at a rim with the filter beside them."""
         draw = Draws(self.rng, len(layers[0]))
-        reflectance = geometry.layered(*layers, draw=draw)
+        reflectance = geometry.layered(*layers, draw)
         beside = draw.rows(self._beneath)
         beside *= reflectance.mean(1, keepdims=True) / beside.mean(1, keepdims=True)
         return optics.absorbance(reflectance + draw.sometimes(0.3, 0.1, 4) * beside)

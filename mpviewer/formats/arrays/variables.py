@@ -65,7 +65,7 @@ def _in_hdf5(file: "File", from_matlab: bool) -> list[Variable]:
         raise SavedAnalysisError("is a saved analysis, not a map; open it in the window, or use 'mpviewer report'")
     found = []
 
-    def add(name: str, node: object) -> None:
+    def add(name: str, node: Any) -> None:
         is_numbers = isinstance(node, h5py.Dataset) and node.dtype.kind in "uif" and node.size
         if is_numbers and hdf5.text(node, "MATLAB_class") not in NOT_NUMBERS:
             title = " ".join(filter(None, (hdf5.text(node, key) for key in ("long_name", "units", "unit"))))

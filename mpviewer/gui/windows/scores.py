@@ -120,7 +120,7 @@ class ScoresView(SideWindow):
             try:
                 library, score = workflows.evaluate.evaluate(model, path, unit, limit)
             except UnitNeededError as error:
-                job.report(partial(questions.ask_unit, self, error.path or path, partial(self.evaluate, path)))
+                job.report(partial(questions.ask_unit, self, error.doubt(path), partial(self.evaluate, path)))
                 return None
 
             def write(parent: Path) -> str:

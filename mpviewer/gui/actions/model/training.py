@@ -53,7 +53,7 @@ class TrainingActions(Actions):
             try:
                 library = read_library(path, unit)
             except UnitNeededError as error:
-                job.report(partial(questions.ask_unit, self._parent, error.path or path, partial(self.read, path)))
+                job.report(partial(questions.ask_unit, self._parent, error.doubt(path), partial(self.read, path)))
                 return
             with naming(path):
                 training_sets = [training_set_of(base, library, {}, afresh=False)]
