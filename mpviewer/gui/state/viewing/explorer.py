@@ -22,6 +22,10 @@ def _polyolefins(analysis: Analysis) -> np.ndarray:
     return np.isin(particle_classes(analysis), wanted)
 
 
+def _probability_picture(by_class: dict[str, np.ndarray], material: str) -> Picture:
+    return value_picture(by_class[material], f"Probability of {class_title(material)}", (0, 1))
+
+
 class Explorer(Feature):
     """Both map views share them. They follow the analysis, and last until another map opens."""
 
@@ -67,27 +71,34 @@ class Explorer(Feature):
         self.asked.add(Layer.PROBABILITY)
         self.material = material if material in model.classes else model.classes[0]
         if self._probabilities_of[0] is analysis.uncertainty and self._probabilities_of[1] is model:
-            self._show_probability(self._probabilities)
+            self._show_probability(self._probabilities, {})
             return
         self._probabilities = {}
         self._probabilities_of = analysis.uncertainty, model
 
-        def work(job: Job) -> dict[str, np.ndarray]:
+        def report(job: Job, by_class: dict[str, np.ndarray]) -> None:
+            material = self.material
+            if material in by_class:  # else another model is in use by now
+                job.report(
+                    partial(self._show_probability, by_class, {material: _probability_picture(by_class, material)})
+                )
+
+        def work(job: Job) -> None:
             from mpviewer.analysis.spectra.probability_image import probability_images
 
             for images in probability_images(analysis, model):
                 by_class = dict(zip(model.classes, images, strict=True))
                 if job.due():
-                    job.report(partial(self._show_probability, by_class))
-            return by_class
+                    report(job, by_class)
+            report(job, by_class)
 
-        self._queues[Layer.PROBABILITY].start(work, self._show_probability)
+        self._queues[Layer.PROBABILITY].start(work)
 
-    def _show_probability(self, by_class: dict[str, np.ndarray]) -> None:
+    def _show_probability(self, by_class: dict[str, np.ndarray], made: dict[str, Picture]) -> None:
+        """A large map's picture is `made` in the background, unless another material has been chosen since."""
         self._probabilities = by_class
         if self.material in by_class:
-            title = f"Probability of {class_title(self.material)}"
-            self._set(Layer.PROBABILITY, value_picture(by_class[self.material], title, (0, 1)))
+            self._set(Layer.PROBABILITY, made.get(self.material) or _probability_picture(by_class, self.material))
 
     def make_ratio(self, bands: tuple[Band, Band] | None) -> None:
         """Of the first band's area to the second's. None is the carbonyl index, on the particles of PE and PP."""
