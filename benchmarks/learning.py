@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from common import DATA, composed, table
 from driving import Driver, Steps, drive
-from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog
+from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QTreeWidget
 
 from mpviewer.library.labelled import read_folder
 from mpviewer.materials import CLASSES
@@ -85,20 +85,25 @@ def in_window(chosen: list[Case], cells: list[tuple[str, str]], driver: Driver) 
         return next(each for each in window.findChildren(kind) if each.isVisible())
 
     for case in chosen:
-        window.model_menu.use(None)
-        workspace.open(case.map)
+        workspace.models.choose(None)
+        yield driver.idle
+        workspace.opener.open(case.map)
         yield driver.idle
         driver.stall()
         start = time.perf_counter()
         if case.library:
-            window.model_menu.teaching.read(case.library, "absorbance")
+            window.model_menu.training.read(case.library, "absorbance")
             yield driver.idle
-            shown().findChild(QComboBox).setCurrentIndex(case.afresh)
+            materials = shown().findChild(QTreeWidget)
+            [way] = (box for box in shown().findChildren(QComboBox) if not materials.isAncestorOf(box))
+            way.setCurrentIndex(case.afresh)
+            for row in range(materials.topLevelItemCount()):
+                materials.itemWidget(materials.topLevelItem(row), 2).setCurrentText("plastic")
             shown().accept()
             shown(QFileDialog).fileSelected.emit(str(driver.scratch / "own.safetensors"))
             shown(QFileDialog).close()
         else:
-            window.model_menu.adapting.start()
+            window.commands.actions["adapt"].trigger()
         yield driver.idle
         took = time.perf_counter() - start
         yield lambda: shown().windowHandle().isExposed()  # the result's first painting counts as a stall
