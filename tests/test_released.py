@@ -24,27 +24,29 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
+def opened_and_saved_again(name, folder):
+    opened = mpviewer.read_analysis(RELEASED / f"{name}.h5")
+    write_analysis(folder / "again.h5", opened)
+    return opened, mpviewer.read_analysis(folder / "again.h5")
+
+
+def assert_as_released(particles, name, folder):
+    then = rows_of(RELEASED / f"{name}.csv")
+    write_particles(folder / "particles.csv", particles)
+    assert [{column: row[column] for column in then[0]} for row in rows_of(folder / "particles.csv")] == then
+
+
 def test_an_adapted_and_reviewed_analysis_of_format_2_keeps_every_number_when_opened_and_saved_again(tmp_path):
-    then = rows_of(RELEASED / "analysis-2-adapted.csv")
-    opened = mpviewer.read_analysis(RELEASED / "analysis-2-adapted.h5")
-    write_analysis(tmp_path / "again.h5", opened)
-    for analysis in (opened, mpviewer.read_analysis(tmp_path / "again.h5")):
-        write_particles(tmp_path / "particles.csv", analysis.particles)
-        now = rows_of(tmp_path / "particles.csv")
-        assert [{column: row[column] for column in then[0]} for row in now] == then
+    for analysis in opened_and_saved_again("analysis-2-adapted", tmp_path):
+        assert_as_released(analysis.particles, "analysis-2-adapted", tmp_path)
         assert analysis.model_sha256 == read_model_file(RELEASED / "model-2.safetensors").sha256
         assert analysis.adapted_from.startswith("33120f99")
         assert (analysis.sample.amount, analysis.counted_pixels, len(analysis.excluded)) == (2.5, 34 * 48, 1)
 
 
 def test_a_reviewed_analysis_of_format_3_and_its_blank_keep_every_number_when_opened_and_saved_again(tmp_path):
-    then = rows_of(RELEASED / "analysis-3-reviewed.csv")
-    opened = mpviewer.read_analysis(RELEASED / "analysis-3-reviewed.h5")
-    write_analysis(tmp_path / "again.h5", opened)
-    for analysis in (opened, mpviewer.read_analysis(tmp_path / "again.h5")):
-        write_particles(tmp_path / "particles.csv", analysis.all_particles)
-        now = rows_of(tmp_path / "particles.csv")
-        assert [{column: row[column] for column in then[0]} for row in now] == then
+    for analysis in opened_and_saved_again("analysis-3-reviewed", tmp_path):
+        assert_as_released(analysis.all_particles, "analysis-3-reviewed", tmp_path)
         assert [mark.attachment.name for mark in analysis.review.marks.values() if mark.attachment] == ["atr.csv"]
         plastics = census_of(analysis).plastics
         assert (plastics.count, plastics.fibres, plastics.blank.counts) == (11, 1, (2,))
